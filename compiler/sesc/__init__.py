@@ -1,0 +1,30 @@
+"""Compile forests, automata and DEVS networks from constrained English to Python and Verilog."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that the command line starts at once.
+_PUBLIC = {
+    "HardwareOptions": "sesc.backends.design",
+    "Model": "sesc.models.base",
+    "SescError": "sesc.diagnostics",
+    "load": "sesc.models.load",
+    "loads": "sesc.models.load",
+    "from_sklearn": "sesc.models.importing",
+    "import_model": "sesc.models.importing",
+    "regex": "sesc.models.automaton",
+    "explore": "sesc_sim.explore",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'sesc' has no attribute {name!r}")
+    return getattr(import_module(_PUBLIC[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,5 @@
+import sys
+
+from sesc.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Acceptors and generators: their IR, their algorithms, and their fused hardware."""

@@ -1,0 +1,80 @@
+"""Picks the command, and turns errors into messages and exit statuses."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from sesc import __version__
+from sesc.diagnostics import Diagnostic, Place, SescError, SescWarning, UsageError
+from sesc_sim.errors import SimulationError
+
+# A command is a module here with EXAMPLE, configure(parser) and run(arguments) -> exit status.
+# Only the chosen one is imported.
+COMMANDS = {
+    "train": ("train", "train a forest on a table and write it as .ses text"),
+    "import": ("import_", "write another library's tree ensemble as .ses text"),
+    "shrink": ("shrink", "find the cheapest scores that keep a forest's labels"),
+    "regex": ("regex", "write patterns as an acceptor in .ses text"),
+    "check": ("check", "check a model and say what it holds"),
+    "compile": ("compile", "compile a model to Verilog, Python, .ses, JSON or SVG"),
+    "run": ("run", "run a model on DEVS or on Verilator"),
+    "verify": ("verify", "check a model's Verilog against its DEVS model"),
+    "report": ("report", "measure a design's area and clock rate"),
+    "explore": ("explore", "search a simulation for rare, extreme behaviour"),
+    "tools": ("tools", "show the HDL tools, and install those that are missing"),
+}
+_EXAMPLE = """\
+sesc train data.csv --label label -o forest.ses
+sesc compile forest.ses --target verilog
+sesc verify forest.ses --input data.csv"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        arguments = _parser(words[0] if words else None).parse_args(words)
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", SescWarning)
+            warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+            return int(arguments.run(arguments))
+    except SescError as error:
+        print(error, file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except SimulationError as error:
+        print(Diagnostic(str(error)).render(), file=sys.stderr)
+    except BrokenPipeError:
+        # The reader has all that it wants; keep Python's last flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        place = Place(str(error.filename)) if error.filename else None
+        print(Diagnostic(error.strerror or str(error), place).render(), file=sys.stderr)
+    except KeyboardInterrupt:
+        print("sesc: interrupted", file=sys.stderr)
+        return 130
+    return 1
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sesc",
+        description="Compile forests, automata and DEVS networks to Python and Verilog.",
+    )
+    parser.add_argument("--version", action="version", version=f"sesc {__version__}")
+    _add_example(parser, _EXAMPLE)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = import_module(f"sesc.cli.{module_name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+            _add_example(command, module.EXAMPLE)
+    return parser
+
+
+def _add_example(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    parser.epilog = "example:\n" + "\n".join(f"  {line}" for line in example.splitlines())

@@ -1,0 +1,1 @@
+"""Tree ensembles: their IR, their meaning, and their fused hardware."""

@@ -1,0 +1,108 @@
+"""A forest: trees whose leaves add whole-number scores, and the rule that picks an answer."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from sesc.forest.types import FLOAT32, InputType
+
+Label = str | int | float | bool
+
+# Sums of scores are held in 64-bit integers, with room for the difference of two.
+MOST_SCORE = 1 << 61
+
+
+class Scaling(NamedTuple):
+    """A raw value x enters as floor((x - origin) / step) in float64, held within its type."""
+
+    origin: float
+    step: float
+
+
+class Feature(NamedTuple):
+    """An input. A raw value must fit `type`, unless it is scaled or `rounded` to the nearest."""
+
+    name: str
+    type: InputType = FLOAT32
+    scaling: Scaling | None = None
+    rounded: bool = False
+
+
+class Question(NamedTuple):
+    """Whether a feature lies in one of some closed ranges; `missing` is the answer for NaN.
+
+    The ranges ascend and do not overlap. Their ends are infinite or lie on the grid of the
+    feature's type. A threshold is one range from -inf; a set of categories is several.
+    """
+
+    feature: int
+    ranges: tuple[tuple[float, float], ...]
+    missing: bool = False
+
+    @classmethod
+    def at_most(cls, feature: int, limit: float, missing: bool = False) -> "Question":
+        return cls(feature, ((-math.inf, limit),), missing)
+
+    @property
+    def limit(self) -> float | None:
+        """The threshold, if the question is 'at most' one."""
+        return (
+            self.ranges[0][1] if len(self.ranges) == 1 and self.ranges[0][0] == -math.inf else None
+        )
+
+
+class Split(NamedTuple):
+    """A node that asks a question and goes on to node `yes` or node `no`."""
+
+    question: Question
+    yes: int
+    no: int
+
+
+class Leaf(NamedTuple):
+    """A node that adds a score to each class, or to a regressor's one output."""
+
+    scores: tuple[int, ...]
+
+
+Node = Split | Leaf
+
+
+class Tree(NamedTuple):
+    """Nodes by number, each before its children, so the root is first. Children may be shared."""
+
+    number: int
+    nodes: Mapping[int, Node]
+
+    @property
+    def root(self) -> int:
+        return next(iter(self.nodes))
+
+
+class Timing(NamedTuple):
+    """How long each kind of node takes in the DEVS model."""
+
+    decision: Fraction = Fraction(0)
+    report: Fraction = Fraction(0)
+    collection: Fraction = Fraction(0)
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Each total is its intercept plus a score from every tree; `scale` scores make one unit.
+
+    A classifier answers with the class of the highest total. A regressor has no classes and one
+    total, and answers total / scale, which is within `tolerance` of the model that it came from.
+    """
+
+    name: str
+    features: tuple[Feature, ...]
+    classes: tuple[Label, ...]
+    trees: tuple[Tree, ...]
+    intercepts: tuple[int, ...]
+    scale: int = 1
+    ties: Literal["first", "last"] = "first"
+    tolerance: float | None = None
+    timing: Timing = Timing()

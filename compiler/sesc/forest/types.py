@@ -1,0 +1,101 @@
+"""The types that a forest's inputs can have: their values, their order and their bits."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import numpy.typing as npt
+
+from sesc.diagnostics import UsageError, did_you_mean
+
+Floats = npt.NDArray[np.float64]
+
+# Every value of every type is then exact in a float64, which is how samples are held.
+MOST_BITS = 53
+_NAME = re.compile(r"(u?)(?:int(\d{1,3})|fixed(\d{1,3})\.(\d{1,3}))")
+
+
+@dataclass(frozen=True)
+class InputType:
+    """An IEEE float, or a `width`-bit whole number of steps of 2**-fraction."""
+
+    width: int
+    signed: bool = True
+    fraction: int = 0
+    floating: bool = False
+
+    @staticmethod
+    def named(name: str) -> "InputType":
+        spelt = name.strip().lower()
+        if spelt in ("float32", "float64"):
+            return InputType(int(spelt[-2:]), floating=True)
+        match = _NAME.fullmatch(spelt)
+        if not match:
+            raise UsageError(
+                f"'{name}' is not an input type: use float32, float64, uintN, intN, "
+                "or fixedN.F and ufixedN.F for N bits of which F follow the point",
+                hint=did_you_mean(name, ["float32", "uint8", "int16", "fixed16.8"]),
+            )
+        width = int(match[2] or match[3])
+        if not 1 <= width <= MOST_BITS:
+            raise UsageError(f"'{name}' must have from 1 to {MOST_BITS} bits")
+        return InputType(width, signed=not match[1], fraction=int(match[4] or 0))
+
+    def __str__(self) -> str:
+        if self.floating:
+            return f"float{self.width}"
+        stem = f"fixed{self.width}.{self.fraction}" if self.fraction else f"int{self.width}"
+        return stem if self.signed else f"u{stem}"
+
+    @cached_property
+    def step(self) -> float:
+        return 2.0**-self.fraction
+
+    @cached_property
+    def lowest(self) -> float:
+        return -math.inf if self.floating else -(self.signed << self.width - 1) * self.step
+
+    @cached_property
+    def highest(self) -> float:
+        return math.inf if self.floating else ((1 << self.width - self.signed) - 1) * self.step
+
+    def nearest(self, values: npt.ArrayLike) -> Floats:
+        """Round to the type's grid, which here extends past its range."""
+        exact = np.asarray(values, np.float64)
+        with np.errstate(over="ignore"):
+            if self.floating:
+                return exact.astype(f"f{self.width // 8}").astype(np.float64)
+            return np.asarray(np.rint(exact / self.step) * self.step)
+
+    def floor(self, values: npt.ArrayLike) -> Floats:
+        """The greatest grid value at or below each: `x <= v` is `x <= floor(v)` on the type."""
+        near = self.nearest(values)
+        return np.where(near > np.asarray(values, np.float64), self.before(near), near)
+
+    def before(self, values: npt.ArrayLike) -> Floats:
+        """The grid value just below each grid value."""
+        return self._neighbour(values, -1)
+
+    def after(self, values: npt.ArrayLike) -> Floats:
+        """The grid value just above each grid value."""
+        return self._neighbour(values, 1)
+
+    def _neighbour(self, values: npt.ArrayLike, direction: int) -> Floats:
+        if not self.floating:
+            return np.asarray(values, np.float64) + direction * self.step
+        native = np.asarray(values, f"f{self.width // 8}")
+        with np.errstate(over="ignore"):
+            return np.asarray(np.nextafter(native, direction * math.inf), np.float64)
+
+    def bits(self, values: npt.ArrayLike) -> npt.NDArray[np.uint64]:
+        """Values of the type as the hardware receives them."""
+        if self.floating:
+            size = self.width // 8
+            return np.asarray(values, f"f{size}").view(f"u{size}").astype(np.uint64)
+        steps = (np.asarray(values, np.float64) / self.step).astype(np.int64)
+        return np.asarray(steps & (1 << self.width) - 1).astype(np.uint64)
+
+
+FLOAT32 = InputType.named("float32")

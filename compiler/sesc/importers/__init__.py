@@ -1,0 +1,1 @@
+"""Other tools' models to sesc's IR."""

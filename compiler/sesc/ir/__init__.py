@@ -1,0 +1,1 @@
+"""What the sentences say (families, behaviours) and what they elaborate to (networks)."""

@@ -1,0 +1,1 @@
+"""The paper's patterns and leaf classes, written in sesc's own language."""

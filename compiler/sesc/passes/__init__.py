@@ -1,0 +1,1 @@
+"""Plain functions from IR to IR: pruning, elaboration and checks."""

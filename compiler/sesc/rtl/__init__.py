@@ -1,0 +1,1 @@
+"""A small netlist whose nets know their value ranges, and its Verilog."""

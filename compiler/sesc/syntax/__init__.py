@@ -1,0 +1,1 @@
+"""Text to sentences to IR. No Lark object leaves this package."""

@@ -1,0 +1,1 @@
+"""What runs models: the DEVS kernel, the bridges to HDL simulators, and the search engine."""

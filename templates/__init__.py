@@ -1,0 +1,1 @@
+"""The Jinja templates, one folder for each kind of output."""

@@ -1,0 +1,71 @@
+"""Runs the examples in the README and the docs, each page in a folder of its own.
+
+A fence marked `file=NAME` is saved under that name. In a `console` fence each `$` line runs, and
+must print the lines under it, where `...` stands for anything; it must succeed unless they show
+an error. A `python` fence runs, as a doctest if it has prompts. Other fences are only shown.
+"""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FENCE = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def run_console(session):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for step in re.split(r"^\$ ", session.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
+        command, _, shown = step.partition("\n")
+        done = subprocess.run(
+            command, shell=True, capture_output=True, text=True, env={**os.environ, "PATH": path}
+        )
+        printed = done.stderr + done.stdout
+        assert bool(done.returncode) == bool(re.search("error:|differ", shown)) or (
+            not done.returncode and "error:" not in shown
+        ), f"{command}\n{printed}"
+        if shown.strip():
+            matches = doctest.OutputChecker().check_output(
+                f"...{shown.strip()}...", printed, LOOSELY
+            )
+            assert matches, f"{command}\n{printed}"
+
+
+def run_python(code, names):
+    if ">>>" not in code:
+        exec(code, names)
+        return
+    example = doctest.DocTestParser().get_doctest(code, names, "example", None, 0)
+    assert not doctest.DocTestRunner(optionflags=LOOSELY).run(example, clear_globs=False).failed
+    names.update(example.globs)
+
+
+@each_page
+def test_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for language, file, body in FENCE.findall(page.read_text()):
+        if file:
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
+            Path(file).write_text(body)
+        elif language == "console":
+            run_console(body)
+        elif language == "python":
+            run_python(body, names)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text()))
+    links = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
+    assert [link for link in links if not (page.parent / link).exists()] == []
