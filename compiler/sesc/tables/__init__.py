@@ -1,0 +1,1 @@
+"""Users' tables, as they save them: delimited text, .npy and Parquet."""

@@ -1,0 +1,56 @@
+"""Reads a column of class labels, keeping whole numbers, booleans and text as what they are."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from sesc.diagnostics import SescError
+from sesc.tables.table import Table
+
+Label = str | int | float | bool
+
+# A leading zero makes a code, such as 007, rather than a number.
+_WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,17})"
+_REAL = rf"{_WHOLE}(?:\.[0-9]+(?:e[-+][0-9]{{2}})?)?"
+
+
+class Labels(NamedTuple):
+    """The classes in scikit-learn's order, and the index of each row's class."""
+
+    classes: tuple[Label, ...]
+    indices: npt.NDArray[np.intp]
+
+
+def read_labels(table: Table, column: int) -> Labels:
+    cells = table.cells(column)
+    spellings = list(dict.fromkeys(cells))
+    for spelling in spellings:
+        if spelling.lower() in ("", "nan"):
+            raise SescError(
+                f"this row has no label in column {table.names[column]!r}",
+                table.place(cells.index(spelling), column),
+                "give it one, or remove the row",
+            )
+    labels = _typed(spellings)
+    classes = sorted(set(labels))
+    position = {label: index for index, label in enumerate(classes)}
+    index_of = {text: position[label] for text, label in zip(spellings, labels, strict=True)}
+    return Labels(tuple(classes), np.array([index_of[cell] for cell in cells], np.intp))
+
+
+def _typed(spellings: list[str]) -> Sequence[Label]:
+    if all(text.lower() in ("true", "false") for text in spellings):
+        return [text.lower() == "true" for text in spellings]
+    if all(re.fullmatch(_WHOLE, text) for text in spellings):
+        return [int(text) for text in spellings]
+    if all(re.fullmatch(_REAL, text) for text in spellings):
+        reals = [float(text) for text in spellings]
+        # 1 and 1.0 are one class, but sections 1.1 and 1.10 are two.
+        if len(set(reals)) == len(reals) or all(r.is_integer() and abs(r) < 2**53 for r in reals):
+            return reals
+    first: dict[str, str] = {}
+    return [first.setdefault(unicodedata.normalize("NFC", text), text) for text in spellings]

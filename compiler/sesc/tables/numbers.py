@@ -1,0 +1,104 @@
+"""Turns columns of text into numbers, whichever decimal mark the file uses."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import numpy.typing as npt
+
+from sesc.diagnostics import Errors, SescError
+from sesc.tables.table import JOINT, Table
+
+Floats = npt.NDArray[np.float64]
+
+_WORDS = dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "null"), "nan")
+_WORDS |= {"true": "1", "false": "0"}
+_OTHER_MARK = {".": ",", ",": "."}
+_MARK_NAMES = {".": "point", ",": "comma"}
+
+
+def read_numbers(table: Table, columns: Sequence[int], hint: str | None = None) -> Floats:
+    """Some columns as float64, with NaN for missing values. `hint` goes with a cell of text."""
+    mark = _decimal_mark(table, columns)
+    values = np.empty((len(columns), len(table)))
+    with Errors() as errors:
+        for target, column in zip(values, columns if len(table) else (), strict=False):
+            held = table.columns[column]
+            if not isinstance(held, str):
+                target[:] = held
+            elif (plain := _plain_numbers(held, mark)) is not None:
+                target[:] = plain
+            else:
+                with errors.caught():
+                    target[:] = _spelt_numbers(table, column, mark, hint)
+    return np.ascontiguousarray(values.T)
+
+
+def _plain_numbers(text: str, mark: str) -> Floats | None:
+    """The whole column at once, if it holds only finite numbers and empty cells."""
+    if "_" not in text and _OTHER_MARK[mark] not in text:
+        cells = text.replace(mark, ".").split(JOINT)
+        with suppress(ValueError):
+            values = np.array([cell or "nan" for cell in cells] if "" in cells else cells, float)
+            return None if np.isinf(values).any() else values
+    return None
+
+
+def _spelt_numbers(table: Table, column: int, mark: str, hint: str | None) -> list[float]:
+    cells = table.cells(column)
+    numbers = {}
+    for cell in dict.fromkeys(cells):
+        try:
+            numbers[cell] = _number(cell, mark)
+        except ValueError:
+            if re.fullmatch(r"[-+\d.,]*\d", cell):
+                hint = f"other numbers in this file have a decimal {_MARK_NAMES[mark]}"
+            raise SescError(
+                f"{cell[:60]!r} in column {table.names[column]!r} is not a number",
+                table.place(cells.index(cell), column),
+                hint or "leave the cell empty if the value is missing",
+            ) from None
+    return [numbers[cell] for cell in cells]
+
+
+def _number(cell: str, mark: str) -> float:
+    spelt = _WORDS.get(cell.lower(), cell).replace("\N{MINUS SIGN}", "-")
+    grouping = rf"[{_OTHER_MARK[mark]}\s']"
+    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}({grouping})\d{{3}}(\1\d{{3}})*([{mark}]\d*)?", spelt):
+        spelt = re.sub(grouping, "", spelt)
+    if "_" in spelt or _OTHER_MARK[mark] in spelt:
+        raise ValueError(cell)
+    value = float(spelt.replace(mark, "."))
+    if np.isinf(value) and "inf" not in spelt.lower():
+        raise ValueError(cell)
+    return value
+
+
+def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
+    """The mark that some number proves to be decimal. `1,234` and `1.234` prove nothing."""
+    texts = {c: text for c in columns if isinstance(text := table.columns[c], str)}
+    having = {mark: [c for c, text in texts.items() if mark in text] for mark in ".,"}
+    if not having[","] and not (having["."] and table.separator == ";"):
+        return "."
+    for mark, other in _OTHER_MARK.items():
+        ungroupable = rf"\d*[{mark}](?:\d{{1,2}}|\d{{4,}})|(?:0|\d{{4,}}|[\d{other}]+[{other}]\d+)"
+        proof = re.compile(
+            rf"(?<![^\0])\s*[-+\N{{MINUS SIGN}}]?(?:{ungroupable}[{mark}]\d+"
+            rf"|\d*[{mark}]\d+[eE][-+]?\d+|\d+(?:[{other}]\d{{3}}){{2,}})\s*(?![^\0])"
+        )
+        if any(proof.search(texts[column]) for column in having[mark] + having[other]):
+            return mark
+    # Spreadsheets separate by semicolons where the comma is the decimal mark.
+    if table.separator == ";" and not having["."]:
+        return ","
+    for column in having[","] + having["."]:
+        for row, cell in enumerate(table.cells(column)):
+            if re.fullmatch(r"[-+]?\d+[.,]\d{3}", cell):
+                raise SescError(
+                    f"{cell!r} could hold a decimal mark or a thousands separator",
+                    table.place(row, column),
+                    "save the numbers with decimal points and no thousands separators, "
+                    "and with commas between them",
+                )
+    return "."
