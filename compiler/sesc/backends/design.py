@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from sesc.diagnostics import UsageError
+from sesc.rtl.netlist import Module
 
 
 def _option(default: Any, meaning: str, **argument: Any) -> Any:
@@ -73,7 +74,8 @@ def flag(option: str) -> str:
 
 @dataclass(frozen=True)
 class Design:
-    """Synthesisable files by name, and the manifest that describes their top module."""
+    """Synthesisable files by name, their manifest, and the netlists behind those that have one."""
 
     files: Mapping[str, str]
     manifest: Mapping[str, Any]
+    modules: tuple[Module, ...] = ()

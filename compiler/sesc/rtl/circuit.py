@@ -1,0 +1,284 @@
+"""Builds a module. Equal expressions become one net, and ranges fold what they decide."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sesc.rtl.netlist import Instance, Module, Net, Op, Port, Update, cone
+
+Value = Net | int
+
+
+class Circuit:
+    """A module under construction. It has one clock, `clk`. New nets are tagged with `part`."""
+
+    def __init__(self, name: str, about: str = "") -> None:
+        self.name = name
+        self.about = about
+        self.part = ""
+        self._known: dict[tuple[Any, ...], Net] = {}
+        self._constants: dict[int, Net] = {}
+        self._parameters: list[Net] = []
+        self._inputs: dict[str, Net] = {}
+        self._outputs: dict[str, Port] = {}
+        self._instances: list[Instance] = []
+        self.clk = self.input("clk")
+
+    def finish(self) -> Module:
+        ports = list(self._outputs.values())
+        for instance in self._instances:
+            ports += [*instance.inputs.values(), *instance.parameters.values()]
+        driven = [net for instance in self._instances for net in instance.outputs.values()]
+        nets = cone([*(port.net for port in ports), *driven], through_registers=True)
+        return Module(
+            self.name,
+            self.about,
+            tuple(self._parameters),
+            self._inputs,
+            self._outputs,
+            tuple(self._instances),
+            tuple(nets),
+        )
+
+    # Ports, state and hierarchy. Names of ports and parameters must be legal already.
+
+    def input(self, name: str, width: int = 1) -> Net:
+        self._inputs[name] = self._source(Op.INPUT, name, 0, (1 << width) - 1)
+        return self._inputs[name]
+
+    def output(self, name: str, value: Value, width: int | None = None) -> None:
+        net = self.net(value)
+        self._outputs[name] = Port(net, width or net.width)
+
+    def parameter(self, name: str, width: int = 1) -> Net:
+        self._parameters.append(self._source(Op.PARAMETER, name, 0, (1 << width) - 1))
+        return self._parameters[-1]
+
+    def register(self, name: str | None, low: int = 0, high: int = 1) -> Net:
+        """A register, to be given its `update` later. The caller keeps it within its range."""
+        return self._source(Op.REGISTER, name, low, high)
+
+    def update(
+        self,
+        register: Net,
+        value: Value,
+        enable: Net | None = None,
+        reset: Net | None = None,
+        initial: Value = 0,
+    ) -> Net:
+        register.detail = Update(self.net(value), enable, reset, reset and self.net(initial))
+        return register
+
+    def delay(self, net: Net, cycles: int = 1, reset: Net | None = None) -> Net:
+        """`net` some cycles later. With `reset`, it is 0 until then."""
+        for _ in range(cycles):
+            if net.op is Op.CONSTANT and not (reset and net.low):
+                break
+            key = (Op.REGISTER, net, reset)
+            if key not in self._known:
+                span = (min(net.low, 0), max(net.high, 0)) if reset else (net.low, net.high)
+                later = self.register(net.name and _delayed_name(net.name), *span)
+                later.part = net.part
+                self._known[key] = self.update(later, net, reset=reset)
+            net = self._known[key]
+        return net
+
+    def wire(self, name: str, low: int = 0, high: int = 1) -> Net:
+        """A net that is read before it is driven, by `drive` or as an instance's output."""
+        return self._source(Op.WIRE, name, low, high)
+
+    def drive(self, wire: Net, value: Value) -> None:
+        wire.detail = self.net(value)
+
+    def instance(self, instance: Instance) -> None:
+        self._instances.append(instance)
+
+    def named(self, net: Net, name: str, note: str | None = None) -> Net:
+        """Name a net in the Verilog, unless it has a name or needs none."""
+        if net.name is None and net.op is not Op.CONSTANT:
+            net.name, net.note = name, note
+        return net
+
+    # Logic, bit by bit on values that are not negative.
+
+    def not_(self, value: Value) -> Net:
+        """The opposite of one bit."""
+        bit = self.net(value)
+        if bit.op is Op.NOT:
+            return bit.args[0]
+        return self.make(Op.NOT, (bit,), 1 - bit.high, 1 - bit.low)
+
+    def all(self, values: Iterable[Value]) -> Net:
+        """Whether every bit is 1."""
+        return self._gate(Op.AND, values, decisive=0)
+
+    def any(self, values: Iterable[Value]) -> Net:
+        """Whether some bit is 1."""
+        return self._gate(Op.OR, values, decisive=1)
+
+    def bitwise(self, op: Op, *values: Value) -> Net:
+        """AND, OR or XOR of whole words."""
+        nets = [self.net(value) for value in values]
+        if op is not Op.AND:
+            nets = [net for net in nets if net.high] or [self.net(0)]
+        if len(nets) == 1:
+            return nets[0]
+        bits = (min if op is Op.AND else max)(net.high for net in nets).bit_length()
+        return self.make(op, tuple(nets), 0, (1 << bits) - 1)
+
+    def mux(self, condition: Net, yes: Value, no: Value) -> Net:
+        a, b = self.net(yes), self.net(no)
+        if a is b or condition.low:
+            return a
+        if not condition.high:
+            return b
+        if condition.op is Op.NOT:
+            condition, a, b = condition.args[0], b, a
+        low, high = min(a.low, b.low), max(a.high, b.high)
+        if low == 0 and high == 1:
+            if a.low == a.high:
+                return self.any([condition, b]) if a.low else self.all([self.not_(condition), b])
+            if b.low == b.high:
+                return self.any([self.not_(condition), a]) if b.low else self.all([condition, a])
+        return self.make(Op.MUX, (condition, a, b), low, high)
+
+    def table(self, index: Net, values: Sequence[int]) -> Net:
+        """`values[index]`, for an index that is not negative."""
+        reached = values[index.low : index.high + 1]
+        padded = (*values[: 1 << index.width], *[reached[-1]] * ((1 << index.width) - len(values)))
+        return self.make(Op.TABLE, (index,), min(reached), max(reached), padded)
+
+    # Arithmetic.
+
+    def add(self, left: Value, right: Value) -> Net:
+        a, b = self.net(left), self.net(right)
+        if a.low == a.high == 0:
+            return b
+        if b.low == b.high == 0:
+            return a
+        return self.make(Op.ADD, (a, b), a.low + b.low, a.high + b.high)
+
+    def subtract(self, left: Value, right: Value) -> Net:
+        a, b = self.net(left), self.net(right)
+        if b.low == b.high == 0:
+            return a
+        return self.make(Op.SUBTRACT, (a, b), a.low - b.high, a.high - b.low)
+
+    def multiply(self, left: Value, right: Value) -> Net:
+        a, b = self.net(left), self.net(right)
+        ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
+        return self.make(Op.MULTIPLY, (a, b), min(ends), max(ends))
+
+    def divide(self, dividend: Value, divisor: Value) -> tuple[Net, Net]:
+        """Quotient and remainder, of a dividend from 0 up by a divisor from 1 up."""
+        a, b = self.net(dividend), self.net(divisor)
+        if a.op is b.op is Op.CONSTANT:
+            return self.net(a.low // b.low), self.net(a.low % b.low)
+        full = max(a.high, b.high)
+        return (
+            self.narrow(self.make(Op.DIVIDE, (a, b), 0, full), 0, a.high // b.low),
+            self.narrow(self.make(Op.REMAINDER, (a, b), 0, full), 0, min(a.high, b.high - 1)),
+        )
+
+    def at_most(self, left: Value, right: Value) -> Net:
+        a, b = self.net(left), self.net(right)
+        return self.make(Op.AT_MOST, (a, b), int(a.high <= b.low or a is b), int(a.low <= b.high))
+
+    def equal(self, left: Value, right: Value) -> Net:
+        a, b = self.net(left), self.net(right)
+        if (a.low, a.high) == (0, 1) and b.op is Op.CONSTANT and b.low in (0, 1):
+            return a if b.low else self.not_(a)
+        return self.make(Op.EQUAL, (a, b), int(a is b), int(a.low <= b.high and b.low <= a.high))
+
+    # Wiring.
+
+    def bits(self, value: Value, offset: int, width: int = 1, signed: bool = False) -> Net:
+        """A field of a value's two's complement form, read as unsigned or as `signed`."""
+        net = self.net(value)
+        bottom = -(1 << width - 1) if signed else 0
+        top = bottom + (1 << width) - 1
+        low, high = net.low >> offset, net.high >> offset
+        wraps = (low - bottom) >> width
+        if wraps == (high - bottom) >> width:
+            if offset == wraps == 0:
+                return net
+            bottom, top = low - (wraps << width), high - (wraps << width)
+        if net.op is Op.BITS and offset + width <= net.width:
+            return self.bits(net.args[0], net.detail + offset, width, signed)
+        if net.op is Op.CONCAT:
+            start = 0
+            for field, size in zip(net.args, net.detail, strict=True):
+                if start <= offset and offset + width <= start + size:
+                    return self.bits(field, offset - start, width, signed)
+                start += size
+        return self.make(Op.BITS, (net,), bottom, top, offset)
+
+    def narrow(self, value: Value, low: int, high: int) -> Net:
+        """The same value, which the caller knows to lie in a range wherever it matters."""
+        net = self.net(value)
+        if low <= net.low and net.high <= high:
+            return net
+        return self.make(
+            Op.BITS, (net,), max(low, min(net.low, high)), min(high, max(net.high, low)), 0
+        )
+
+    def concat(self, fields: Iterable[tuple[Value, int]]) -> Net:
+        """(value, width) fields side by side, the first lowest."""
+        parts = [(self.bits(value, 0, width), width) for value, width in fields if width]
+        while parts and not parts[-1][0].high:
+            parts.pop()
+        if len(parts) < 2:
+            return parts[0][0] if parts else self.net(0)
+        parts[-1] = (parts[-1][0], parts[-1][0].width)
+        low = high = 0
+        for net, width in reversed(parts):
+            low, high = (low << width) + net.low, (high << width) + net.high
+        nets, widths = zip(*parts, strict=True)
+        return self.make(Op.CONCAT, nets, low, high, widths)
+
+    def word(self, bits: Iterable[Value]) -> Net:
+        """Single bits side by side, the first lowest."""
+        return self.concat((bit, 1) for bit in bits)
+
+    def net(self, value: Value) -> Net:
+        if isinstance(value, Net):
+            return value
+        if value not in self._constants:
+            self._constants[value] = Net(Op.CONSTANT, (), int(value), int(value), None, "")
+        return self._constants[value]
+
+    def make(self, op: Op, args: tuple[Net, ...], low: int, high: int, detail: Any = None) -> Net:
+        """The one net with this operation, these args and this range."""
+        if low == high:
+            return self.net(low)
+        key = (op, args, low, high, detail)
+        net = self._known.get(key)
+        if net is None:
+            net = self._known[key] = Net(op, args, low, high, detail, self.part)
+        return net
+
+    def _gate(self, op: Op, values: Iterable[Value], decisive: int) -> Net:
+        bits = {}
+        for value in values:
+            bit = self.net(value)
+            if bit.op is not Op.CONSTANT:
+                bits[bit] = None
+            elif bit.low == decisive:
+                return bit
+        if len(bits) < 2:
+            return next(iter(bits), self.net(1 - decisive))
+        return self.make(op, tuple(bits), 0, 1)
+
+    def _source(self, op: Op, name: str | None, low: int, high: int) -> Net:
+        net = Net(op, (), low, high, None, self.part)
+        net.name = name
+        return net
+
+
+def ports(values: Mapping[str, Net]) -> dict[str, Port]:
+    """Connections to ports that are exactly as wide as their nets."""
+    return {name: Port(net, net.width) for name, net in values.items()}
+
+
+def _delayed_name(name: str) -> str:
+    stem, mark, count = name.rpartition("_q")
+    return f"{stem}_q{int(count) + 1}" if mark and count.isdecimal() else f"{name}_q1"

@@ -1,0 +1,75 @@
+"""Makes names and comments legal in Verilog, whatever users called things."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_LONGEST = 100
+
+# Many tools read .v files as SystemVerilog, and Verilator turns ports into C++ members.
+_RESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        """
+accept_on alias always always_comb always_ff always_latch and assert assign assume automatic
+before begin bind bins binsof bit break buf bufif0 bufif1 byte case casex casez cell chandle
+checker class clocking cmos config const constraint context continue cover covergroup coverpoint
+cross deassign default defparam design disable dist do edge else end endcase endchecker endclass
+endclocking endconfig endfunction endgenerate endgroup endinterface endmodule endpackage
+endprimitive endprogram endproperty endsequence endspecify endtable endtask enum event eventually
+expect export extends extern final first_match for force foreach forever fork forkjoin function
+generate genvar global highz0 highz1 if iff ifnone ignore_bins illegal_bins implements implies
+import incdir include initial inout input inside instance int integer interconnect interface
+intersect join join_any join_none large let liblist library local localparam logic longint
+macromodule mailbox matches medium modport module nand negedge nettype new nexttime nmos nor
+noshowcancelled not notif0 notif1 null or output package packed parameter pmos posedge primitive
+priority process program property protected pull0 pull1 pulldown pullup pulsestyle_ondetect
+pulsestyle_onevent pure rand randc randcase randsequence rcmos real realtime ref reg reject_on
+release repeat restrict return rnmos rpmos rtran rtranif0 rtranif1 s_always s_eventually s_nexttime
+s_until s_until_with scalared semaphore sequence shortint shortreal showcancelled signed small soft
+solve specify specparam static std string strong strong0 strong1 struct super supply0 supply1
+sync_accept_on sync_reject_on table tagged task this throughout time timeprecision timeunit tran
+tranif0 tranif1 tri tri0 tri1 triand trior trireg type typedef union unique unique0 unsigned until
+until_with untyped use uwire var vectored virtual void wait wait_order wand weak weak0 weak1 while
+wildcard wire with within wone wor wreal xnor xor
+asm auto bool catch char delete double explicit false float friend goto inline long mutable
+namespace operator private public register short sizeof switch template throw true try typeid
+typename using volatile
+""",
+    )
+)
+_LEGAL = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*")
+_PRAGMA = re.compile(
+    r"\s*(verilator|synthesis|synopsys|pragma|cadence|ambit|altera)", re.IGNORECASE
+)
+
+
+def legal(name: str) -> str:
+    """An identifier that looks as much like `name` as it can."""
+    if len(name) > _LONGEST or not _LEGAL.fullmatch(name):
+        plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        name = "_".join(re.findall("[A-Za-z0-9]+", plain[:_LONGEST]))
+        name = name if name[:1].isalpha() else f"n{name}"
+    return f"{name}_0" if name in _RESERVED else name
+
+
+def comment(text: str) -> str:
+    """One line of ASCII that no tool takes for a directive."""
+    line = text if text.isascii() and text.isprintable() else ascii(text)[1:-1]
+    line = line.replace("*/", "* /").replace("/*", "/ *").replace("translate_o", "translate o")
+    return f"// '{line}'" if _PRAGMA.match(line) or line.endswith("\\") else f"// {line}".rstrip()
+
+
+class Namespace:
+    """Hands out legal names, each once."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._uses = dict.fromkeys(taken, 1)
+
+    def claim(self, wish: str) -> str:
+        name = stem = legal(wish)
+        while name in self._uses:
+            self._uses[stem] += 1
+            name = f"{stem}_{self._uses[stem]}"
+        self._uses[name] = 1
+        return name

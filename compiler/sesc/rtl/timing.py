@@ -1,0 +1,34 @@
+"""The delay model: nanoseconds through each net on a fast ECP5, routing included."""
+
+from math import log
+
+from sesc.rtl.netlist import Net, Op
+
+REGISTER_NS = 1.3
+LUT_NS = 0.95
+_CARRY_NS = 0.05
+_LUT_INPUTS = 4
+
+
+def delay_of(net: Net) -> float:
+    """Small gates share a LUT, so a function of n bits costs log4(n) of a LUT's delay."""
+    op = net.op
+    if not net.args or op is Op.BITS or op is Op.CONCAT or op is Op.NOT:
+        return 0.0
+    if op is Op.MUX:
+        return _levels(2 + (net.args[1].op is not Op.CONSTANT or net.args[2].op is not Op.CONSTANT))
+    if op is Op.AND or op is Op.OR or op is Op.XOR:
+        return _levels(len(net.args))
+    widths = [arg.width for arg in net.args if arg.op is not Op.CONSTANT]
+    if op is Op.TABLE or op is Op.EQUAL:
+        return _levels(sum(widths))
+    chain = 1.5 * LUT_NS + _CARRY_NS * max(widths)
+    if op is Op.MULTIPLY:
+        return chain * (1 + log(min(widths), 2))
+    if op is Op.DIVIDE or op is Op.REMAINDER:
+        return chain * max(widths)
+    return _levels(sum(widths)) if sum(widths) <= 6 else chain
+
+
+def _levels(inputs: int) -> float:
+    return LUT_NS * log(inputs, _LUT_INPUTS)
