@@ -1,0 +1,1 @@
+"""The Parallel DEVS kernel that generated models run on."""
