@@ -1,0 +1,1 @@
+"""Bridges to Verilator, Icarus and Yosys. Each takes Verilog as a mapping of file name to text."""

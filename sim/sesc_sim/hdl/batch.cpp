@@ -1,0 +1,101 @@
+// Streams rows of NumPy arrays through a design. batch.py defines the macros that name its ports.
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+#include "Vtop.h"
+
+// One field of every beat, little-endian as Verilator's ports are.
+struct Column {
+    uint8_t* rows;
+    int64_t bytes;
+};
+
+struct Batch {
+    Column in[4], out[4];
+    const int64_t* idle;  // cycles to wait after each beat, or null
+    int64_t* given_at;    // the cycle of each answer
+    int64_t beats, answers, patience, linger;
+    int64_t sent, received, cycle, quiet, waiting;
+};
+
+enum Status { RUNNING, DONE, STUCK, EXTRA, FAILED };
+
+struct Simulation {
+    VerilatedContext context;
+    std::unique_ptr<Vtop> top;
+    std::string failure;
+};
+
+#define PUT(field, port) \
+    std::memcpy(&top.port, b.in[field].rows + b.sent * b.in[field].bytes, b.in[field].bytes);
+#define GET(field, port) \
+    std::memcpy(b.out[field].rows + b.received * b.out[field].bytes, &top.port, b.out[field].bytes);
+
+static void set_clock(Vtop& top, int level) {
+    top.clk = level;
+    top.eval();
+}
+
+static void start(Simulation& simulation) {
+    simulation.context.threads(1);
+    simulation.top.reset(new Vtop(&simulation.context));
+    Vtop& top = *simulation.top;
+    RESET(1);
+    set_clock(top, 0);
+    set_clock(top, 1);
+    RESET(0);
+    ALWAYS_READY;
+}
+
+static Status step(Vtop& top, Batch& b) {
+    const bool offered = b.sent < b.beats && !b.waiting;
+    top.s_axis_tvalid = offered;
+    if (offered) { INPUTS(PUT) }
+    set_clock(top, 0);
+    ++b.quiet;
+    if (IS_READY && offered) {
+        b.waiting = b.idle ? b.idle[b.sent] : 0;
+        ++b.sent;
+        b.quiet = 0;
+    } else if (IS_READY && b.waiting) {
+        --b.waiting;
+        b.quiet = 0;
+    }
+    if (top.m_axis_tvalid) {
+        if (b.received == b.answers) return EXTRA;
+        OUTPUTS(GET)
+        b.given_at[b.received++] = b.cycle;
+        b.quiet = 0;
+    }
+    set_clock(top, 1);
+    ++b.cycle;
+    if (b.sent == b.beats && b.received == b.answers) return b.quiet > b.linger ? DONE : RUNNING;
+    return b.quiet > b.patience ? STUCK : RUNNING;
+}
+
+extern "C" {
+
+Simulation* batch_open() { return new Simulation; }
+
+void batch_close(Simulation* simulation) {
+    Verilated::threadContextp(&simulation->context);
+    delete simulation;
+}
+
+const char* batch_failure(Simulation* simulation) { return simulation->failure.c_str(); }
+
+// Returns after at most `cycles`, so that Python can show progress and see Ctrl-C.
+int batch_advance(Simulation* simulation, Batch* batch, int64_t cycles) {
+    try {
+        Verilated::threadContextp(&simulation->context);
+        if (!simulation->top) start(*simulation);
+        Status status = RUNNING;
+        while (status == RUNNING && cycles--) status = step(*simulation->top, *batch);
+        return status;
+    } catch (const std::exception& error) {
+        simulation->failure = error.what();
+        return FAILED;
+    }
+}
+}

@@ -1,0 +1,185 @@
+"""Runs many beats through a stream design at the speed of C++, with no back-pressure.
+
+A field of many beats is a uint8 array with a row for each beat, the lowest byte first.
+"""
+
+import ctypes
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from sesc_sim.errors import SimulationError
+from sesc_sim.hdl.stream import PATIENCE, Beat, Hardware, beat_ports, port_widths
+from sesc_sim.hdl.verilator import build_library
+from sesc_sim.progress import progress
+
+Rows = npt.NDArray[np.uint8]
+
+_RUNNING, _DONE, _STUCK, _EXTRA, _FAILED = range(5)
+_SPARE_CYCLES = 16
+_SLICE_SECONDS = 0.05
+
+
+class Answers(NamedTuple):
+    """The output beats, and the cycle of each; the first input is offered in cycle 0."""
+
+    data: Rows
+    keep: Rows
+    last: Rows
+    user: Rows
+    cycles: npt.NDArray[np.int64]
+
+
+class _Column(ctypes.Structure):
+    _fields_ = (("rows", ctypes.c_void_p), ("bytes", ctypes.c_int64))
+
+
+class _Batch(ctypes.Structure):
+    _fields_ = (
+        ("inputs", _Column * 4),
+        ("outputs", _Column * 4),
+        ("idle", ctypes.c_void_p),
+        ("given_at", ctypes.c_void_p),
+        *((name, ctypes.c_int64) for name in ("beats", "answers", "patience", "linger")),
+        *((name, ctypes.c_int64) for name in ("sent", "received", "cycle", "quiet", "waiting")),
+    )
+
+
+def run_batch(
+    design: Hardware,
+    data: npt.ArrayLike,
+    answers: int,
+    *,
+    keep: npt.ArrayLike | None = None,
+    last: npt.ArrayLike | None = None,
+    user: npt.ArrayLike | None = None,
+    idle: npt.ArrayLike | None = None,
+) -> Answers:
+    """Reset the design, send the beats, and collect exactly `answers` output beats.
+
+    Each field is rows of bytes, or a flat array of numbers; one that is not given is 0.
+    `idle` is the number of idle cycles after each beat.
+    """
+    manifest, count = design.manifest, len(np.asarray(data))
+    widths, latency = port_widths(manifest), manifest["latency"]
+    inputs = [
+        _checked_rows(values, count, f"s_axis_t{field}", widths)
+        for field, values in zip(Beat._fields, (data, keep, last, user), strict=True)
+    ]
+    outputs = [_zeros(answers, widths.get(f"m_axis_t{field}", 0)) for field in Beat._fields]
+    gaps = None if idle is None else np.broadcast_to(idle, count).astype(np.int64, order="C")
+    cycles = np.zeros(answers, np.int64)
+    batch = _Batch(
+        inputs=tuple((rows.ctypes.data, rows.shape[1]) for rows in inputs),
+        outputs=tuple((rows.ctypes.data, rows.shape[1]) for rows in outputs),
+        idle=None if gaps is None else gaps.ctypes.data,
+        given_at=cycles.ctypes.data,
+        beats=count,
+        answers=answers,
+        patience=PATIENCE if latency is None else latency + _SPARE_CYCLES,
+        linger=(latency or 0) + _SPARE_CYCLES,
+    )
+    library = build_library(design.files, manifest["top"], _harness(manifest))
+    for _ in progress(_percents_done(library, batch), "simulating", 100):
+        pass
+    return Answers(outputs[0], outputs[1], outputs[2], outputs[3], cycles)
+
+
+def run_beats(
+    design: Hardware, beats: Sequence[Beat], answers: int, idle: npt.ArrayLike | None = None
+) -> list[Beat]:
+    """`run_batch` for beats that are Python numbers."""
+    widths = port_widths(design.manifest)
+    fields = {
+        field: to_rows((getattr(beat, field) for beat in beats), widths[port])
+        for field, port in beat_ports(design.manifest, "s").items()
+    }
+    given = run_batch(design, answers=answers, idle=idle, **fields)
+    return [Beat(*values) for values in zip(*map(to_numbers, given[:4]), strict=True)]
+
+
+def to_rows(numbers: Iterable[int], width: int) -> Rows:
+    size = -(-width // 8)
+    packed = b"".join(int(number).to_bytes(size, "little") for number in numbers)
+    return np.frombuffer(packed, np.uint8).reshape(-1, size)
+
+
+def to_numbers(rows: Rows) -> list[int]:
+    count, size = rows.shape
+    packed = rows.tobytes()
+    return [int.from_bytes(packed[n * size : (n + 1) * size], "little") for n in range(count)]
+
+
+def _zeros(count: int, width: int) -> Rows:
+    return np.zeros((count, -(-width // 8)), np.uint8)
+
+
+def _checked_rows(
+    values: npt.ArrayLike | None, count: int, port: str, widths: Mapping[str, int]
+) -> Rows:
+    width = widths.get(port, 0)
+    rows = _zeros(count, width)
+    if values is None or not width or not count:
+        return rows
+    given = np.asarray(values)
+    if given.ndim == 1 and given.dtype.kind in "biu" and given.min() >= 0:
+        given = given.astype("<u8").view(np.uint8).reshape(-1, 8)
+    if given.ndim != 2 or given.dtype != np.uint8 or len(given) != count:
+        raise SimulationError(f"{port} needs {count} unsigned numbers, or rows of uint8")
+    whole, spare_bits = divmod(width, 8)
+    if (given[:, whole : whole + 1] >> spare_bits).any() or given[:, whole + 1 :].any():
+        raise SimulationError(f"a value does not fit the {width} bits of {port}")
+    rows[:, : given.shape[1]] = given[:, : rows.shape[1]]
+    return rows
+
+
+def _harness(manifest: Mapping[str, Any]) -> str:
+    widths = port_widths(manifest)
+
+    def each_field(side: str) -> str:
+        ports = beat_ports(manifest, side).items()
+        return " ".join(f"DO({Beat._fields.index(field)}, {port})" for field, port in ports)
+
+    macros = {
+        "INPUTS(DO)": each_field("s"),
+        "OUTPUTS(DO)": each_field("m"),
+        "RESET(on)": "top.rst_n = !on" if "rst_n" in widths else "top.rst = on",
+        "IS_READY": "top.s_axis_tready" if "s_axis_tready" in widths else "true",
+        "ALWAYS_READY": "top.m_axis_tready = 1" if "m_axis_tready" in widths else "",
+    }
+    defines = "".join(f"#define {name} {text}\n" for name, text in macros.items())
+    return defines + files("sesc_sim.hdl").joinpath("batch.cpp").read_text()
+
+
+def _percents_done(library: ctypes.CDLL, batch: _Batch) -> Iterator[int]:
+    """Run the batch to its end, yielding once for each hundredth of its beats."""
+    library.batch_open.restype = ctypes.c_void_p
+    library.batch_failure.restype = ctypes.c_char_p
+    simulation = ctypes.c_void_p(library.batch_open())
+    status, cycles, shown = _RUNNING, 16, 0
+    try:
+        while status == _RUNNING:
+            began = time.monotonic()
+            status = library.batch_advance(simulation, ctypes.byref(batch), ctypes.c_int64(cycles))
+            if time.monotonic() - began < _SLICE_SECONDS:
+                cycles *= 2
+            done = 100 * batch.sent // max(batch.beats, 1)
+            yield from range(shown, done)
+            shown = done
+        if status == _FAILED:
+            raise SimulationError(
+                f"Verilator stopped: {library.batch_failure(simulation).decode()}"
+            )
+    finally:
+        library.batch_close(simulation)
+    if status == _EXTRA:
+        raise SimulationError(f"the design gave more than the {batch.answers} answers expected")
+    if status == _STUCK:
+        raise SimulationError(
+            f"the design stopped after taking {batch.sent} of {batch.beats} beats "
+            f"and giving {batch.received} of {batch.answers} answers"
+        )

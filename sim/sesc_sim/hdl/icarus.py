@@ -1,0 +1,27 @@
+"""Compiles and runs Verilog with Icarus."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from sesc_sim.hdl.cache import cached, scratch, verilog_names
+from sesc_sim.hdl.tools import tool
+
+
+def compile_icarus(files: Mapping[str, str], *tops: str) -> Path:
+    """The cached simulation of Verilog-2005 `files`. Raises with Icarus's words if it objects."""
+    icarus = tool("icarus")
+
+    def make(product: Path) -> None:
+        with scratch({**files, "timescale.f": "+timescale+1ns/1ps\n"}) as folder:
+            roots = [f"-s{top}" for top in tops]
+            output = ["-o", str(product / "model.vvp")]
+            icarus.run(["-g2005", "-ftimescale.f", *output, *roots, *verilog_names(files)], folder)
+
+    return cached("builds", [icarus, dict(files), tops], make) / "model.vvp"
+
+
+def run_icarus(files: Mapping[str, str], top: str, arguments: Sequence[str] = ()) -> str:
+    """What a Verilog bench prints. Files that are not Verilog are there for it to read."""
+    simulation = compile_icarus(files, top)
+    with scratch(files) as folder:
+        return tool("icarus").run(["-n", simulation, *arguments], folder, "vvp")

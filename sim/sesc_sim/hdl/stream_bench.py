@@ -1,0 +1,265 @@
+"""The cocotb bench behind `check_stream`. It runs inside the simulator.
+
+cocotbext-axi drives both sides on rising edges. The bench looks at the settled ports on falling
+edges, where it checks the coming transfer and chooses the next stalls.
+"""
+
+import random
+import warnings
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.triggers import FallingEdge, RisingEdge
+from cocotbext.axi import AxiStreamBus, AxiStreamFrame, AxiStreamSink, AxiStreamSource
+
+from sesc_sim.hdl.cocotb_runner import load_job, save_result
+from sesc_sim.hdl.stream import PATIENCE, Beat, Transaction, beat_ports, port_widths
+from sesc_sim.hdl.stream_check import Job, Mismatch, Outcome
+
+_FULL_RATE_TRANSACTIONS = 32
+_RESETS = 3
+_SPARE_CYCLES = 16
+_SPELL_CYCLES = 24
+# The chances that the source and the sink stall in a cycle; each pair holds for a spell.
+_WEATHER = ((0, 0), (0, 0), (0.5, 0), (0, 0.5), (0.3, 0.3), (0.1, 0.8), (0.8, 0.1))
+# The source would work out tkeep and tlast from its frames. As tid and tdest they go as given.
+_CARRIERS = {"data": "tdata", "keep": "tid", "last": "tdest", "user": "tuser"}
+
+
+class _MismatchError(Exception):
+    """Carries a Mismatch out of the run."""
+
+
+@dataclass
+class _Owed:
+    """An answer that the design owes, and the cycle in which its cause went in, if known."""
+
+    transaction: int
+    answer: Beat
+    caused: int | None = None
+
+
+class _Bench:
+    def __init__(self, dut: Any, job: Job) -> None:
+        self.job, self.random = job, random.Random(job.seed)
+        self.latency: int | None = job.manifest["latency"]
+        self.ports = {name: getattr(dut, name) for name in port_widths(job.manifest)}
+        self.outputs = beat_ports(job.manifest, "m")
+        self.has_ready = "m_axis_tready" in self.ports
+        for name in port_widths(job.manifest, "input"):
+            self.ports[name].value = 0
+        self.source = AxiStreamSource(self._bus(dut, "s"), dut.clk, byte_lanes=1)
+        self.sink = AxiStreamSink(self._bus(dut, "m"), dut.clk, byte_lanes=1)
+        self.rising, self.falling = RisingEdge(dut.clk), FallingEdge(dut.clk)
+        self.owed: deque[_Owed] = deque()
+        self.held: Beat | None = None
+        self.cycle = self.stalls = self.current = self.quiet = self.longest_quiet = 0
+
+    def _bus(self, dut: Any, side: str) -> Any:
+        fields = beat_ports(self.job.manifest, side) if side == "s" else ["data"]
+        signals = {_CARRIERS[field]: f"t{field}" for field in fields} | {"tvalid": "tvalid"}
+        if self.has_ready:
+            signals["tready"] = "tready"
+        bus = type("Bus", (AxiStreamBus,), {"_signals": signals, "_optional_signals": []})
+        return bus(dut, f"{side}_axis", case_insensitive=False)
+
+    async def run(self) -> None:
+        everything = self.job.transactions
+        first = everything[:_FULL_RATE_TRANSACTIONS]
+        await self.reset()
+        await self.stream(first, stalling=False)
+        for _ in range(_RESETS):
+            beats = sum(len(transaction.beats) for transaction in first)
+            await self.stream(first, stalling=True, stop_after=self.random.randint(1, beats))
+            await self.reset()
+            await self.stream(first[:2], stalling=False)
+        await self.stream(everything, stalling=True)
+
+    async def reset(self) -> None:
+        """One cycle of reset, which drops whatever is in flight."""
+        low = "rst_n" in self.ports
+        line = self.ports["rst_n" if low else "rst"]
+        self.source.clear()
+        for active in (True, False):
+            line.value = int(active != low)
+            self.source.assert_reset(active)
+            self.sink.assert_reset(active)
+            if active:
+                await self.rising
+                await self.falling
+        self.cycle += 1
+        self.owed.clear()
+        self.held = None
+
+    async def stream(
+        self, transactions: Sequence[Transaction], stalling: bool, stop_after: int | None = None
+    ) -> None:
+        """Send the transactions and see every answer, or stop dead once some beats are in."""
+        beats = [beat for transaction in transactions for beat in transaction.beats]
+        data, keep, last, user = map(list, zip(*beats, strict=True))
+        self.source.pause, self.sink.pause = True, False
+        for _ in range(2):  # The sink takes this long to become ready.
+            await self.watch(timed=False)
+        self.source.send_nowait(AxiStreamFrame(data, tid=keep, tdest=last, tuser=user))
+        weather = self.weather(stalling)
+        sent = 0
+        for self.current, transaction in enumerate(transactions):
+            for position in range(len(transaction.beats)):
+                longest_gap = transaction.silence - 1 if position and transaction.silence else 64
+                await self.send_beat(weather, longest_gap, stalling)
+                if not transaction.silence or len(transaction.answers) > 1:
+                    self.owe(transaction, position)
+                self.look_at_output(timed=not stalling)
+                if (sent := sent + 1) == stop_after:
+                    self.source.pause = True
+                    await self.watch(timed=False)
+                    return
+            await self.fall_silent(transaction, weather, stalling)
+        await self.drain(stalling)
+
+    def weather(self, stalling: bool) -> Iterator[bool]:
+        """For each cycle, stall the sink or not, and say whether the source should stall."""
+        while True:
+            source, sink = self.random.choice(_WEATHER) if stalling else (0, 0)
+            for _ in range(_SPELL_CYCLES):
+                self.sink.pause = self.has_ready and self.random.random() < sink
+                yield self.random.random() < source
+
+    async def send_beat(self, weather: Iterator[bool], longest_gap: int, stalling: bool) -> None:
+        """Wait for the cycle in which the next beat goes in."""
+        gap = 0
+        while True:
+            self.source.pause = next(weather) and gap < longest_gap
+            await self.tick()
+            offered = self.read("s_axis_tvalid")
+            if offered and self.is_ready():
+                self.quiet = 0
+                return
+            if offered and not stalling and self.latency is not None:
+                raise self.fault("s_axis_tready fell although the output was never stalled")
+            gap += not offered
+            self.stalls += 1
+            self.look_at_output(timed=not stalling)
+            self.expect_progress(waiting=bool(offered))
+
+    async def fall_silent(
+        self, transaction: Transaction, weather: Iterator[bool], stalling: bool
+    ) -> None:
+        self.source.pause = True
+        left = transaction.silence
+        if left and len(transaction.answers) == 1:
+            # A stalled design may count idle cycles that the bench does not, and answer early.
+            self.owed.append(_Owed(self.current, transaction.answers[0]))
+        while left:
+            next(weather)
+            await self.tick()
+            if self.is_ready():
+                left, self.quiet = left - 1, 0
+            if not left and len(transaction.answers) == 1 and self.owed:
+                self.owed[-1].caused = self.cycle
+            self.look_at_output(timed=not stalling)
+            self.expect_progress(waiting=True)
+
+    async def drain(self, stalling: bool) -> None:
+        """See the last answers, which must not wait for tready, and then no more."""
+        self.source.pause = True
+        while self.owed:
+            self.sink.pause = stalling and self.has_ready and self.held is None
+            await self.watch(timed=not stalling)
+            self.expect_progress(waiting=True)
+        self.sink.pause = False
+        linger = self.longest_quiet if self.latency is None else self.latency
+        for _ in range(linger + _SPARE_CYCLES):
+            await self.watch(timed=False)
+        self.sink.clear()
+
+    def owe(self, transaction: Transaction, position: int) -> None:
+        """Note the answers that the beat now going in causes."""
+        beats, answers = transaction.beats, transaction.answers
+        if len(answers) == len(beats):
+            self.owed.append(_Owed(self.current, answers[position], self.cycle))
+        elif len(answers) == 1:
+            if position == len(beats) - 1:
+                self.owed.append(_Owed(self.current, answers[0], self.cycle))
+        elif position == 0:
+            self.owed.extend(_Owed(self.current, answer) for answer in answers)
+
+    async def tick(self) -> None:
+        await self.falling
+        self.cycle += 1
+
+    async def watch(self, timed: bool) -> None:
+        await self.tick()
+        self.look_at_output(timed)
+
+    def look_at_output(self, timed: bool) -> None:
+        if not self.read("m_axis_tvalid"):
+            if self.held is not None:
+                raise self.fault("m_axis_tvalid fell before the answer was taken")
+            return
+        got = Beat(**{field: self.read(port) for field, port in self.outputs.items()})
+        if self.held is None:
+            self.judge(got, timed)
+        elif got != self.held:
+            raise self.fault("the answer changed while it waited to be taken", got=got)
+        if self.has_ready and not self.read("m_axis_tready"):
+            self.held = got
+            self.stalls += 1
+        else:
+            self.held, self.quiet = None, 0
+            self.owed.popleft()
+
+    def judge(self, got: Beat, timed: bool) -> None:
+        if not self.owed:
+            raise self.fault("an answer came that no input called for", got=got)
+        owed = self.owed[0]
+        expected = Beat(**{field: getattr(owed.answer, field) for field in self.outputs})
+        if got != expected:
+            raise self.fault("the answer is wrong", expected, got)
+        if timed and self.latency is not None and owed.caused is not None:
+            took = self.cycle - owed.caused
+            if took != self.latency:
+                raise self.fault(f"the latency is {took}, but the manifest says {self.latency}")
+
+    def expect_progress(self, waiting: bool) -> None:
+        """Count a cycle that the design could have used, and give up after too many."""
+        if not waiting or self.held is not None:
+            return
+        self.quiet += 1
+        self.longest_quiet = max(self.longest_quiet, self.quiet)
+        if self.quiet > (PATIENCE if self.latency is None else 4 * (self.latency + _SPARE_CYCLES)):
+            if self.owed:
+                raise self.fault("the answer never came", self.owed[0].answer)
+            raise self.fault("s_axis_tready never rose")
+
+    def is_ready(self) -> bool:
+        return not self.has_ready or bool(self.read("s_axis_tready"))
+
+    def read(self, port: str) -> int:
+        try:
+            return int(str(self.ports[port].value), 2)
+        except ValueError:
+            raise self.fault(f"{port} has bits that are X or Z") from None
+
+    def fault(
+        self, problem: str, expected: Beat | None = None, got: Beat | None = None
+    ) -> _MismatchError:
+        transaction = self.owed[0].transaction if self.owed else self.current
+        return _MismatchError(Mismatch(problem, transaction, self.cycle, expected, got))
+
+
+@cocotb.test()
+async def stream_agrees(dut: Any) -> None:
+    warnings.simplefilter("ignore", DeprecationWarning)  # cocotbext-axi's use of cocotb 1 names
+    bench = _Bench(dut, load_job())
+    Clock(dut.clk, 10, "ns", impl="gpi").start(start_high=False)
+    mismatch = None
+    try:
+        await bench.run()
+    except _MismatchError as error:
+        mismatch = error.args[0]
+    save_result(Outcome(mismatch, bench.cycle, bench.stalls))

@@ -1,0 +1,81 @@
+"""Checks a stream design against the answers that it should give, with cocotb."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sesc_sim.errors import SimulationError
+from sesc_sim.hdl.cocotb_runner import Simulator, run_cocotb
+from sesc_sim.hdl.stream import Beat, Hardware, Transaction, port_widths
+
+# A waveform starts this many transactions before the mismatch, if it shows there too.
+_LEAD_IN = 8
+
+
+class Job(NamedTuple):
+    manifest: Mapping[str, Any]
+    transactions: Sequence[Transaction]
+    seed: int
+
+
+class Mismatch(NamedTuple):
+    """The first thing that went wrong, and the number of the transaction that it concerns.
+
+    `expected` and `got` are both given only if the fault is a wrong answer.
+    """
+
+    problem: str
+    transaction: int
+    cycle: int
+    expected: Beat | None = None
+    got: Beat | None = None
+    waveform: Path | None = None
+
+
+class Outcome(NamedTuple):
+    """How a check ended, after how many cycles, and in how many of those a side stalled."""
+
+    mismatch: Mismatch | None
+    cycles: int
+    stalls: int
+
+
+def check_stream(
+    design: Hardware,
+    transactions: Sequence[Transaction],
+    *,
+    simulator: Simulator = "verilator",
+    seed: int = 0,
+    waveform: Path | None = None,
+) -> Outcome:
+    """Send the transactions at full rate, across a reset, and under random stalls.
+
+    On a mismatch, the run is repeated with tracing into `waveform`, if that is given.
+    """
+    if not transactions or not all(transaction.beats for transaction in transactions):
+        raise SimulationError("there is no input to check the design with")
+
+    def run(chosen: Sequence[Transaction], waves: Path | None = None) -> Outcome:
+        outcome: Outcome = run_cocotb(
+            design.files,
+            design.manifest["top"],
+            "sesc_sim.hdl.stream_bench",
+            Job(dict(design.manifest), list(chosen), seed),
+            simulator=simulator,
+            ports=list(port_widths(design.manifest)),
+            waveform=waves,
+            seed=seed,
+        )
+        return outcome
+
+    outcome = run(transactions)
+    mismatch = outcome.mismatch
+    if mismatch is None or waveform is None:
+        return outcome
+    start = max(0, mismatch.transaction - _LEAD_IN)
+    again = run(transactions[start : mismatch.transaction + 1], waveform).mismatch
+    if again and again[:2] == (mismatch.problem, mismatch.transaction - start):
+        mismatch = again._replace(transaction=mismatch.transaction)
+    else:
+        run(transactions, waveform)
+    return outcome._replace(mismatch=mismatch._replace(waveform=waveform))
