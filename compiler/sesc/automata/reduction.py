@@ -1,0 +1,106 @@
+"""Makes an automaton smaller without determinising it. No result and no match's end changes."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+from sesc.automata.ir import Automaton, Edges, Pattern, joined, reachable
+
+_MOST_ROUNDS = 4
+
+
+def reduce(automaton: Automaton) -> Automaton:
+    """Drop useless states, then merge common suffixes and common prefixes."""
+    automaton = trim(automaton)
+    for _ in range(_MOST_ROUNDS):
+        merged = merge_suffixes(automaton)
+        automaton = merge_prefixes(merged)
+        if len(automaton.states) == len(merged.states):
+            break
+    return automaton
+
+
+def trim(automaton: Automaton) -> Automaton:
+    """Keep the states that lie on the path of some accepted string, or else one start state."""
+    useful = reachable(automaton.starts, automaton.successors)
+    useful &= reachable(automaton.accepted, automaton.predecessors)
+    if not useful:
+        return _merged(replace(automaton, transitions=()), {min(automaton.starts): 0})
+    return _merged(automaton, {state: state for state in sorted(useful)})
+
+
+def merge_suffixes(automaton: Automaton) -> Automaton:
+    return _merged(automaton, alike_onwards(automaton))
+
+
+def alike_onwards(automaton: Automaton) -> dict[int, int]:
+    """A block for each state. States of one block accept the same patterns and go on alike."""
+    past = automaton.past or ()
+    marks = [(automaton.accepted.get(s), s in past) for s in range(len(automaton.states))]
+    return _alike(marks, automaton.successors, automaton.predecessors)
+
+
+def merge_prefixes(automaton: Automaton) -> Automaton:
+    """Merge states that are entered alike, and so are always active together."""
+    past = automaton.past or ()
+    marks = [(s in automaton.starts, s in past) for s in range(len(automaton.states))]
+    return _merged(automaton, _alike(marks, automaton.predecessors, automaton.successors))
+
+
+def _merged(automaton: Automaton, block_of: Mapping[int, int]) -> Automaton:
+    """One state for each block, named after its first member. States in no block are dropped."""
+    first: dict[int, int] = {}
+    for state, block in block_of.items():
+        first.setdefault(block, state)
+    if len(first) == len(automaton.states):
+        return automaton
+    numbers = {block: number for number, block in enumerate(first)}
+    new = {state: numbers[block] for state, block in block_of.items()}
+
+    def renumbered(states: frozenset[int]) -> frozenset[int]:
+        return frozenset(new[state] for state in states if state in new)
+
+    return replace(
+        automaton,
+        states=tuple(automaton.states[state] for state in first.values()),
+        transitions=joined(
+            (new[source], new[target], symbols)
+            for source, target, symbols in automaton.transitions
+            if source in new and target in new
+        ),
+        starts=renumbered(automaton.starts),
+        patterns=tuple(Pattern(renumbered(p.accepting), p.label) for p in automaton.patterns),
+        past=None if automaton.past is None else renumbered(automaton.past),
+    )
+
+
+def _alike(marks: Sequence[Hashable], edges: Edges, reverse: Edges) -> dict[int, int]:
+    """The coarsest blocks whose members have one mark and reach each block on the same symbols.
+
+    As in Hopcroft's algorithm, the largest part of a block keeps the block's number, so a state
+    moves, and has its neighbours looked at again, only a logarithmic number of times.
+    """
+    numbers: dict[Hashable, int] = {}
+    block_of = [numbers.setdefault(mark, len(numbers)) for mark in marks]
+    blocks: list[set[int]] = [set() for _ in numbers]
+    for state, block in enumerate(block_of):
+        blocks[block].add(state)
+    unsure = set(range(len(marks)))
+    while unsure:
+        splits: dict[int, dict[Hashable, set[int]]] = {}
+        for state in unsure:
+            if len(blocks[block_of[state]]) > 1:
+                reach: dict[int, int] = {}
+                for other, symbols in edges[state].items():
+                    reach[block_of[other]] = reach.get(block_of[other], 0) | symbols
+                groups = splits.setdefault(block_of[state], {})
+                groups.setdefault(frozenset(reach.items()), set()).add(state)
+        unsure = set()
+        for block, groups in splits.items():
+            blocks[block].difference_update(*groups.values())
+            blocks[block], *moved = sorted([blocks[block], *groups.values()], key=len, reverse=True)
+            for part in filter(None, moved):
+                for state in part:
+                    block_of[state] = len(blocks)
+                    unsure.update(reverse[state])
+                blocks.append(part)
+    return dict(enumerate(block_of))

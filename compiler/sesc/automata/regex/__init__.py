@@ -1,0 +1,1 @@
+"""Python's regular expressions on bytes, as automata."""
