@@ -53,7 +53,8 @@ class Stream:
         self.reset = c.not_(c.input("rst_n")) if options.reset_low else c.input("rst")
         self.data = c.input("s_axis_tdata", self._padded(width))
         self.keep = c.input("s_axis_tkeep", width // 8) if framed else c.net(0)
-        self.last = c.input("s_axis_tlast") if framed or options.tlast else c.net(0)
+        marked = (framed or options.tlast) and options.silence is None
+        self.last = c.input("s_axis_tlast") if marked else c.net(0)
         user = c.input("s_axis_tuser", options.tuser) if options.tuser else 0
         self.sideband = c.concat([(self.last, options.tlast), (user, options.tuser)])
         self.offered = c.input("s_axis_tvalid")

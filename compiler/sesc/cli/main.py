@@ -1,6 +1,7 @@
 """Picks the command, and turns errors into messages and exit statuses."""
 
 import argparse
+import gc
 import os
 import sys
 import warnings
@@ -18,6 +19,10 @@ COMMANDS = {
     "import": ("import_", "write another library's tree ensemble as .ses text"),
     "shrink": ("shrink", "find the cheapest scores that keep a forest's labels"),
     "regex": ("regex", "write patterns as an acceptor in .ses text"),
+    "determinise": ("determinise", "write an acceptor with one transition a state and symbol"),
+    "minimise": ("minimise", "write the smallest acceptor or behaviour that acts the same"),
+    "compare": ("compare", "check that two models behave the same"),
+    "prunings": ("prunings", "count, list or sample a model's open choices"),
     "check": ("check", "check a model and say what it holds"),
     "compile": ("compile", "compile a model to Verilog, Python, .ses, JSON or SVG"),
     "run": ("run", "run a model on DEVS or on Verilator"),
@@ -34,6 +39,8 @@ sesc verify forest.ses --input data.csv"""
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    # Models are millions of small objects with no cycles, which frequent collections only rescan.
+    gc.set_threshold(100_000, 20, 100)
     try:
         arguments = _parser(words[0] if words else None).parse_args(words)
         with warnings.catch_warnings():

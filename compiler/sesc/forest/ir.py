@@ -1,7 +1,7 @@
 """A forest: trees whose leaves add whole-number scores, and the rule that picks an answer."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -15,10 +15,14 @@ MOST_SCORE = 1 << 61
 
 
 class Scaling(NamedTuple):
-    """A raw value x enters as floor((x - origin) / step) in float64, held within its type."""
+    """A raw value x enters as floor((x - origin) / step) in float64, held within its type.
+
+    A missing value enters as `missing`, if that is given.
+    """
 
     origin: float
     step: float
+    missing: int | None = None
 
 
 class Feature(NamedTuple):
@@ -79,6 +83,17 @@ class Tree(NamedTuple):
     @property
     def root(self) -> int:
         return next(iter(self.nodes))
+
+
+def table_tree(number: int, questions: Sequence[Question], rows: Sequence[tuple[int, ...]]) -> Tree:
+    """A tree that asks the same questions on every path. Its rows run from all yes to all no."""
+    splits = [
+        Split(question, 2 * at + 1, 2 * at + 2)
+        for level, question in enumerate(questions)
+        for at in range((1 << level) - 1, (2 << level) - 1)
+    ]
+    nodes: list[Node] = [*splits, *map(Leaf, rows)]
+    return Tree(number, dict(enumerate(nodes)))
 
 
 class Timing(NamedTuple):

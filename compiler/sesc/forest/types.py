@@ -49,6 +49,11 @@ class InputType:
         stem = f"fixed{self.width}.{self.fraction}" if self.fraction else f"int{self.width}"
         return stem if self.signed else f"u{stem}"
 
+    @property
+    def mantissa(self) -> int:
+        """The bits of a float below its exponent."""
+        return 23 if self.width == 32 else 52
+
     @cached_property
     def step(self) -> float:
         return 2.0**-self.fraction
@@ -68,6 +73,10 @@ class InputType:
             if self.floating:
                 return exact.astype(f"f{self.width // 8}").astype(np.float64)
             return np.asarray(np.rint(exact / self.step) * self.step)
+
+    def shortest(self, value: float) -> float:
+        """The number with the fewest digits that is nearest to this value of a float type."""
+        return float(str(np.dtype(f"f{self.width // 8}").type(value)))
 
     def floor(self, values: npt.ArrayLike) -> Floats:
         """The greatest grid value at or below each: `x <= v` is `x <= floor(v)` on the type."""

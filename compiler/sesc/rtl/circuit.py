@@ -17,6 +17,7 @@ class Circuit:
         self.part = ""
         self._known: dict[tuple[Any, ...], Net] = {}
         self._constants: dict[int, Net] = {}
+        self._bits: dict[Net, list[Net]] = {}
         self._parameters: list[Net] = []
         self._inputs: dict[str, Net] = {}
         self._outputs: dict[str, Port] = {}
@@ -157,6 +158,13 @@ class Circuit:
             return a
         return self.make(Op.ADD, (a, b), a.low + b.low, a.high + b.high)
 
+    def add_with_carry(self, base: Net, addend: Net, carry: Net) -> Net:
+        """A sum of values that are not negative, which synthesis keeps as one carry chain."""
+        if not carry.high and not (base.high and addend.high):
+            return base if base.high else addend
+        args = (base, addend, carry)
+        return self.make(Op.CARRY_ADD, args, sum(n.low for n in args), sum(n.high for n in args))
+
     def subtract(self, left: Value, right: Value) -> Net:
         a, b = self.net(left), self.net(right)
         if b.low == b.high == 0:
@@ -165,6 +173,8 @@ class Circuit:
 
     def multiply(self, left: Value, right: Value) -> Net:
         a, b = self.net(left), self.net(right)
+        if b.low == b.high == 1:
+            return a
         ends = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
         return self.make(Op.MULTIPLY, (a, b), min(ends), max(ends))
 
@@ -211,6 +221,12 @@ class Circuit:
                     return self.bits(field, offset - start, width, signed)
                 start += size
         return self.make(Op.BITS, (net,), bottom, top, offset)
+
+    def each_bit(self, net: Net) -> Sequence[Net]:
+        """A value's bits, the lowest first."""
+        if net not in self._bits:
+            self._bits[net] = [self.bits(net, i) for i in range(net.width)]
+        return self._bits[net]
 
     def narrow(self, value: Value, low: int, high: int) -> Net:
         """The same value, which the caller knows to lie in a range wherever it matters."""

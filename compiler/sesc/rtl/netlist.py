@@ -19,6 +19,7 @@ class Op(Enum):
     OR = "|"
     XOR = "^"
     ADD = "+"
+    CARRY_ADD = "carry add"  # a + b + one bit, on a carry chain of its own with a as its base
     SUBTRACT = "-"
     MULTIPLY = "*"
     DIVIDE = "/"

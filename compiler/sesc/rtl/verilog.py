@@ -136,6 +136,8 @@ class _Writer:
             return f"{{{', '.join(reversed(fields))}}}"
         if op is Op.TABLE:
             return self._look_up(net)
+        if op is Op.CARRY_ADD:
+            return self._carry_add(net)
         if op in _WORDWISE:
             return f" {op.value} ".join([self._operand(arg, width) for arg in args])
         low = min(args[0].low, args[1].low)
@@ -145,15 +147,24 @@ class _Writer:
             left, right = f"$signed({left})", f"$signed({right})"
         return f"{left} {op.value} {right}"
 
+    def _carry_add(self, net: Net) -> str:
+        """Yosys merges chained additions into full adders and reorders their operands, which
+        doubles their LUTs. It leaves this subtraction alone."""
+        base, addend, carry = map(self._operand, net.args, (net.width, net.width, 1))
+        chain = Net(net.op, (), 0, (2 << net.width) - 1, None, net.part)
+        chain.name = f"{net.name or 'sum'}_chain"
+        self._declare(chain, f"{{{base}, {carry}}} - {{~{addend}, 1'b1}}")
+        return self._field(chain, 1, net.width)
+
     def _look_up(self, net: Net) -> str:
         """A constant for each bit of the result, which holds that bit for every index."""
         key = (net.width, *net.detail)
         if key not in self.tables:
-            stem = self.namespace.claim(f"{net.name or 'table'}_lut".upper())
+            stem = self.namespace.claim(f"LUT{len(self.tables)}")
             self.tables[key] = []
             for bit in reversed(range(net.width)):
                 column = sum((value >> bit & 1) << row for row, value in enumerate(net.detail))
-                name = self.namespace.claim(f"{stem}{bit}") if net.width > 1 else stem
+                name = self.namespace.claim(f"{stem}_BIT{bit}") if net.width > 1 else stem
                 size = len(net.detail)
                 value = f"{size}'h{column:x}" if size <= 64 else literal(column, size)
                 self.constants.append(f"localparam {_size(size)}{name} = {value};")

@@ -1,0 +1,70 @@
+"""The whole circuit, from a sample's bits to the answer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sesc.forest.fused.comparators import Comparators
+from sesc.forest.fused.scores import as_margin, from_zero, without_common_factor
+from sesc.forest.fused.trees import tree_scores
+from sesc.forest.ir import Forest, Split
+from sesc.forest.simplify import without_decided_splits
+from sesc.rtl.argmax import argmax
+from sesc.rtl.circuit import Circuit
+from sesc.rtl.compare import at_most_constant
+from sesc.rtl.netlist import Net
+from sesc.rtl.sums import total
+
+
+class Outputs(NamedTuple):
+    """The class index or a regressor's total, and each class's total if that was asked for."""
+
+    answer: Net
+    totals: Sequence[Net] = ()
+
+
+def lower_forest(circuit: Circuit, forest: Forest, sample: Net, keep_totals: bool) -> Outputs:
+    forest = without_decided_splits(forest)
+    by_margin = len(forest.classes) == 2 and not keep_totals
+    forest, factor = without_common_factor(from_zero(as_margin(forest) if by_margin else forest))
+    names = [f"class{i}" for i in range(len(forest.classes))]
+    names = ["margin"] if by_margin else names or ["score"]
+    terms = _terms(circuit, forest, sample, names)
+    circuit.part = "sums"
+    if by_margin:
+        lead = total(circuit, terms[0], "margin")
+        circuit.part = "argmax"
+        most = (-forest.intercepts[0] - (forest.ties == "last")) // factor
+        return Outputs(circuit.named(circuit.not_(at_most_constant(circuit, lead, most)), "answer"))
+    if not forest.classes:
+        return Outputs(
+            _restored(circuit, total(circuit, terms[0], "sum"), factor, *forest.intercepts)
+        )
+    # What the factor leaves over of an intercept can only decide a tie.
+    least = min(forest.intercepts)
+    heads, remainders = zip(*(divmod(x - least, factor) for x in forest.intercepts), strict=True)
+    sums = [
+        total(circuit, [*scores, circuit.net(head)], name)
+        for scores, head, name in zip(terms, heads, names, strict=True)
+    ]
+    totals = [
+        _restored(circuit, net, factor, least + remainder)
+        for net, remainder in zip(sums, remainders, strict=True)
+        if keep_totals
+    ]
+    circuit.part = "argmax"
+    order = range(len(sums)) if forest.ties == "first" else reversed(range(len(sums)))
+    ranked = sorted(order, key=lambda i: -remainders[i])
+    return Outputs(circuit.named(argmax(circuit, {i: sums[i] for i in ranked}), "answer"), totals)
+
+
+def _terms(circuit: Circuit, forest: Forest, sample: Net, names: list[str]) -> list[list[Net]]:
+    """For each total, a score from each tree."""
+    questions = {n.question for t in forest.trees for n in t.nodes.values() if isinstance(n, Split)}
+    comparators = Comparators(circuit, sample, forest.features, questions)
+    circuit.part = "trees"
+    by_tree = [tree_scores(circuit, tree, comparators.answer, names) for tree in forest.trees]
+    return [[scores[i] for scores in by_tree] for i in range(len(names))]
+
+
+def _restored(circuit: Circuit, reduced: Net, factor: int, intercept: int) -> Net:
+    return circuit.add(circuit.multiply(reduced, factor), intercept)

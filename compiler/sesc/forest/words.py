@@ -1,0 +1,83 @@
+"""How names, labels and numbers are spelt in a forest's sentences, read and written."""
+
+import math
+import re
+
+from lark import Token
+
+from sesc.diagnostics import SescError
+from sesc.forest.ir import Label
+from sesc.forest.types import InputType
+from sesc.syntax.parser import quote, span_of, unquote
+from sesc.syntax.sentences import Sentence
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_WHOLE = re.compile(r"[-+]?\d{1,400}")
+_NUMBER = re.compile(r"[-+.\d]|infinity$", re.IGNORECASE)
+_JOINING_WORDS = ("and", "or", "as", "is", "then", "whether")
+
+
+class Words:
+    """Reads the words of one sentence, and blames them."""
+
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence = sentence
+
+    def error(self, message: str, word: str, hint: str | None = None) -> SescError:
+        return SescError(message, span_of(self._token(word), self.sentence), hint)
+
+    def name(self, word: str) -> str:
+        return unquote(self._token(word), self.sentence) if word[0] == '"' else str(word)
+
+    def label(self, word: str) -> Label:
+        if word.lower() in ("true", "false"):
+            return word.lower() == "true"
+        if _WHOLE.fullmatch(word):
+            return int(word)
+        return float(word) if _NUMBER.match(word) else self.name(word)
+
+    def whole(self, word: str) -> int:
+        if not _WHOLE.fullmatch(word):
+            raise self.error(f"expected a whole number, not {word[:40]}", word)
+        return int(word)
+
+    def real(self, word: str) -> float:
+        return float(word)
+
+    def bound(self, word: str, kind: InputType, upper: bool) -> float:
+        """An end of a range. A float reads as the type's nearest, as an input spelt so would."""
+        exact = float(word)
+        if not kind.floating:
+            return float(kind.floor(exact) if upper else -kind.floor(-exact)) + 0.0
+        value = float(kind.nearest(exact))
+        if math.isinf(value) and "inf" not in word.lower():
+            raise self.error(f"{word[:40]} is beyond the range of {kind}", word)
+        return value + 0.0
+
+    def _token(self, word: str) -> Token:
+        if isinstance(word, Token):
+            return word
+        found = list(re.finditer(rf"(?<![\w.]){re.escape(word)}(?!\w)", self.sentence.text))
+        start = found[-1].start() if found else 0
+        return Token("WORD", word, start_pos=start, end_pos=start + len(word))
+
+
+def spell_name(name: str) -> str:
+    plain = _PLAIN_NAME.fullmatch(name) and name.lower() not in _JOINING_WORDS
+    return name if plain else quote(name)
+
+
+def spell_label(label: Label) -> str:
+    if isinstance(label, str):
+        return quote(label)
+    return str(label).lower().replace("inf", "infinity")
+
+
+def spell_number(value: float, kind: InputType | None = None) -> str:
+    """The shortest text that reads back as `value`."""
+    if math.isinf(value):
+        return "infinity" if value > 0 else "-infinity"
+    if kind and kind.floating and kind.width == 32:
+        short = kind.shortest(value)
+        value = short if kind.nearest(short) == value else value
+    return repr(float(value) + 0.0).removesuffix(".0")
