@@ -15,6 +15,7 @@ from sesc.tables.delimited import read_delimited
 from sesc.tables.table import JOINT, Column, Table
 
 MOST_BYTES = 1 << 30
+MOST_COLUMNS = 1 << 20
 
 
 def read_table(path: Path, expected: Sequence[str] = ()) -> Table:
@@ -50,6 +51,8 @@ def read_bytes(path: Path) -> bytes:
 
 def positional_names(count: int) -> tuple[str, ...]:
     """What columns and features are called when nobody has named them."""
+    if count > MOST_COLUMNS:
+        raise SescError(f"{count:,} features are too many: the limit is {MOST_COLUMNS:,}")
     return tuple(f"x{number}" for number in range(count))
 
 

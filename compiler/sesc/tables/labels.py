@@ -13,6 +13,7 @@ from sesc.tables.table import Table
 
 Label = str | int | float | bool
 
+_FEW_CLASSES = 100
 # A leading zero makes a code, such as 007, rather than a number.
 _WHOLE = r"[-+]?(?:0|[1-9][0-9]{0,17})"
 _REAL = rf"{_WHOLE}(?:\.[0-9]+(?:e[-+][0-9]{{2}})?)?"
@@ -35,14 +36,22 @@ def read_labels(table: Table, column: int) -> Labels:
                 table.place(cells.index(spelling), column),
                 "give it one, or remove the row",
             )
-    labels = _typed(spellings)
+    labels = typed_labels(spellings)
     classes = sorted(set(labels))
+    fractional = any(isinstance(label, float) and not label.is_integer() for label in classes)
+    if len(classes) > _FEW_CLASSES and (fractional or len(classes) > len(cells) / 2):
+        raise SescError(
+            f"column {table.names[column]!r} has {len(classes):,} different values in "
+            f"{len(cells):,} rows, so it does not look like classes",
+            table.header_place(column),
+            "to estimate a number, fit a regressor in Python and give it to sesc.from_sklearn",
+        )
     position = {label: index for index, label in enumerate(classes)}
     index_of = {text: position[label] for text, label in zip(spellings, labels, strict=True)}
     return Labels(tuple(classes), np.array([index_of[cell] for cell in cells], np.intp))
 
 
-def _typed(spellings: list[str]) -> Sequence[Label]:
+def typed_labels(spellings: list[str]) -> Sequence[Label]:
     if all(text.lower() in ("true", "false") for text in spellings):
         return [text.lower() == "true" for text in spellings]
     if all(re.fullmatch(_WHOLE, text) for text in spellings):
