@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from sesc.backends.design import HardwareOptions
 from sesc.backends.stream import Stream
-from sesc.forest.fused.scores import outcomes
 from sesc.forest.inputs import offsets
 from sesc.forest.ir import Feature, Forest
 from sesc.rtl.circuit import Circuit
@@ -27,16 +26,6 @@ def open_stream(forest: Forest, options: HardwareOptions, about: str) -> tuple[S
     return stream, *stream.gather(width)
 
 
-def total_range(forest: Forest) -> tuple[int, int]:
-    """Bounds on every total."""
-    low = high = forest.intercepts
-    for tree in forest.trees:
-        columns = list(zip(*outcomes(tree), strict=True))
-        low = tuple(a + min(column) for a, column in zip(low, columns, strict=True))
-        high = tuple(a + max(column) for a, column in zip(high, columns, strict=True))
-    return min(low), max(high)
-
-
 def answer_fields(
     forest: Forest, options: HardwareOptions, bounds: tuple[int, int] | None = None
 ) -> list[Field]:
@@ -44,7 +33,7 @@ def answer_fields(
     index = Field(0, width_of(0, len(forest.classes) - 1), False)
     if forest.classes and not options.scores:
         return [index]
-    low, high = bounds or total_range(forest)
+    low, high = bounds or forest.total_range()
     width = width_of(low, high)
     if not forest.classes:
         return [Field(0, width, low < 0)]

@@ -84,6 +84,14 @@ class Tree(NamedTuple):
     def root(self) -> int:
         return next(iter(self.nodes))
 
+    def questions(self) -> list[Question]:
+        """The distinct questions, the root's first."""
+        return list({n.question: None for n in self.nodes.values() if isinstance(n, Split)})
+
+    def outcomes(self) -> list[tuple[int, ...]]:
+        """The distinct leaves' scores."""
+        return list({n.scores: None for n in self.nodes.values() if isinstance(n, Leaf)})
+
 
 def table_tree(number: int, questions: Sequence[Question], rows: Sequence[tuple[int, ...]]) -> Tree:
     """A tree that asks the same questions on every path. Its rows run from all yes to all no."""
@@ -121,3 +129,17 @@ class Forest:
     ties: Literal["first", "last"] = "first"
     tolerance: float | None = None
     timing: Timing = Timing()
+    room: int = 8  # for samples that wait while the DEVS model works on another
+
+    def questions(self) -> list[Question]:
+        """The distinct questions."""
+        return list({question: None for tree in self.trees for question in tree.questions()})
+
+    def total_range(self) -> tuple[int, int]:
+        """Bounds on every total, and on every partial sum that starts from its intercept."""
+        low = high = self.intercepts
+        for tree in self.trees:
+            columns = list(zip(*tree.outcomes(), strict=True))
+            low = tuple(a + min(0, *column) for a, column in zip(low, columns, strict=True))
+            high = tuple(a + max(0, *column) for a, column in zip(high, columns, strict=True))
+        return min(low), max(high)

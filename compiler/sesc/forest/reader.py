@@ -16,6 +16,7 @@ from sesc.forest.words import Words
 from sesc.syntax.parser import parse_sentence
 from sesc.syntax.sentences import Sentence
 
+_MOST_ROOM = 4096
 _DECLARATION = re.compile(r"(\w+)\s+is\s+a\s+(?:\w+\s+)?forest", re.IGNORECASE)
 _ABOUT_TREE = re.compile(r"(?:in\s+)?tree\s+\d", re.IGNORECASE)
 _SUBJECT = re.compile(r"(\w+)\s+(?!sends\b|can\b|is\b)", re.IGNORECASE)
@@ -99,10 +100,8 @@ class _ForestReader:
                 )
         elif not trees:
             raise self._lacks("trees", None)
-        if max(map(abs, intercepts)) + reader.greatest_total() >= MOST_SCORE:
-            raise SescError("the scores can add up to 2^61 or more", self.declaration.span)
         last = "ties" in self.said and self.said["ties"][1][0].type == "LAST"
-        return Forest(
+        forest = Forest(
             self.name,
             features,
             classes,
@@ -112,7 +111,11 @@ class _ForestReader:
             "last" if last else "first",
             self._tolerance(),
             self._timing(),
+            self._room(),
         )
+        if max(map(abs, forest.total_range())) >= MOST_SCORE:
+            raise SescError("the scores can add up to 2^61 or more", self.declaration.span)
+        return forest
 
     def _lacks(self, what: str, example: str | None) -> SescError:
         hint = example and f"add a sentence such as: {self.name} {example}!"
@@ -165,6 +168,14 @@ class _ForestReader:
             return None
         words, (bound,) = self.said["estimates"]
         return None if bound is None else words.real(bound)
+
+    def _room(self) -> int:
+        if "room" not in self.said:
+            return Forest.room
+        words, (count,) = self.said["room"]
+        if not 1 <= words.whole(count) <= _MOST_ROOM:
+            raise words.error(f"there can be room for 1 to {_MOST_ROOM} samples", count)
+        return words.whole(count)
 
     def _timing(self) -> Timing:
         verbs = ("decide", "report", "collect")

@@ -58,14 +58,6 @@ class TreeReader:
                     trees.append(_linked(number, self._nodes[number], self._sentences[number]))
         return tuple(trees)
 
-    def greatest_total(self) -> int:
-        """No sum of the trees' scores is further from zero than this."""
-        total = 0
-        for nodes in self._nodes.values():
-            scores = {node.scores for node in nodes.values() if isinstance(node, Leaf)}
-            total += max(max(map(max, scores)), -min(map(min, scores)))
-        return total
-
     def scores(self, words: Words, pairs: Iterable[Sequence[Any]]) -> tuple[int, ...]:
         """A score for every class, from (score, label) pairs."""
         given: dict[int, int] = {}

@@ -68,6 +68,8 @@ class _Writer:
         if forest.timing != Timing():
             decide, report, collect = (Decimal(t.numerator) / t.denominator for t in forest.timing)
             yield f"{name} takes {decide} to decide, {report} to report and {collect} to collect"
+        if forest.room != Forest.room:
+            yield f"{name} has room for {forest.room} samples"
         yield f"{name} has {len(forest.trees)} tree{'s' * (len(forest.trees) != 1)}"
 
     def tree(self, tree: Tree) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """One bit of logic for each distinct question."""
 
 import math
-from collections.abc import Sequence
 from functools import cache
 
 from sesc.forest.inputs import offsets
-from sesc.forest.ir import Feature, Question
+from sesc.forest.ir import Forest, Question
 from sesc.forest.types import InputType
 from sesc.forest.writer import spell_question
 from sesc.rtl.circuit import Circuit
@@ -19,14 +18,12 @@ _MOST_BITS_AS_GATES = 250_000
 
 
 class Comparators:
-    def __init__(
-        self, circuit: Circuit, sample: Net, features: Sequence[Feature], questions: set[Question]
-    ) -> None:
+    def __init__(self, circuit: Circuit, sample: Net, forest: Forest) -> None:
         self._circuit = circuit
         self._sample = sample
-        self._features = features
+        self._features = features = forest.features
         self._offsets = offsets(features)
-        compared = sum(features[question.feature].type.width for question in questions)
+        compared = sum(features[question.feature].type.width for question in forest.questions())
         self._as_gates = compared <= _MOST_BITS_AS_GATES
         self._field = cache(self._slice)
         self._float = cache(self._unpack_float)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sesc.forest.fused.comparators import Comparators
 from sesc.forest.fused.scores import as_margin, from_zero, without_common_factor
 from sesc.forest.fused.trees import tree_scores
-from sesc.forest.ir import Forest, Split
+from sesc.forest.ir import Forest
 from sesc.forest.simplify import without_decided_splits
 from sesc.rtl.argmax import argmax
 from sesc.rtl.circuit import Circuit
@@ -59,8 +59,7 @@ def lower_forest(circuit: Circuit, forest: Forest, sample: Net, keep_totals: boo
 
 def _terms(circuit: Circuit, forest: Forest, sample: Net, names: list[str]) -> list[list[Net]]:
     """For each total, a score from each tree."""
-    questions = {n.question for t in forest.trees for n in t.nodes.values() if isinstance(n, Split)}
-    comparators = Comparators(circuit, sample, forest.features, questions)
+    comparators = Comparators(circuit, sample, forest)
     circuit.part = "trees"
     by_tree = [tree_scores(circuit, tree, comparators.answer, names) for tree in forest.trees]
     return [[scores[i] for scores in by_tree] for i in range(len(names))]

@@ -21,7 +21,7 @@ def from_zero(forest: Forest) -> Forest:
     """The same totals, with each tree's least score for a class moved into the intercept."""
     trees, intercepts = [], forest.intercepts
     for tree in forest.trees:
-        least = tuple(map(min, zip(*outcomes(tree), strict=True)))
+        least = tuple(map(min, zip(*tree.outcomes(), strict=True)))
         if any(least):
             tree = _rescored(tree, _less(least))
             intercepts = tuple(map(sum, zip(intercepts, least, strict=True)))
@@ -31,16 +31,11 @@ def from_zero(forest: Forest) -> Forest:
 
 def without_common_factor(forest: Forest) -> tuple[Forest, int]:
     """The leaves divided by their greatest common factor, and that factor."""
-    factor = gcd(*(gcd(*scores) for tree in forest.trees for scores in outcomes(tree))) or 1
+    factor = gcd(*(gcd(*scores) for tree in forest.trees for scores in tree.outcomes())) or 1
     if factor == 1:
         return forest, 1
     trees = (_rescored(tree, lambda s: tuple(x // factor for x in s)) for tree in forest.trees)
     return replace(forest, trees=tuple(trees)), factor
-
-
-def outcomes(tree: Tree) -> list[Scores]:
-    """A tree's distinct leaves."""
-    return list({node.scores: None for node in tree.nodes.values() if isinstance(node, Leaf)})
 
 
 def _less(amounts: Scores) -> Callable[[Scores], Scores]:

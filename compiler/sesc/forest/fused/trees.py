@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sesc.forest.fused.scores import Scores, outcomes
+from sesc.forest.fused.scores import Scores
 from sesc.forest.ir import Leaf, Question, Split, Tree
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Net
@@ -14,12 +14,12 @@ Ask = Callable[[Question], Net]
 def tree_scores(circuit: Circuit, tree: Tree, ask: Ask, class_names: Sequence[str]) -> list[Net]:
     """A net for each class's score."""
     name = f"tree{tree.number}"
-    questions = dict.fromkeys(n.question for n in tree.nodes.values() if isinstance(n, Split))
-    leaves = outcomes(tree)
+    questions = tree.questions()
+    leaves = tree.outcomes()
     if len(leaves) == 1:
         return [circuit.net(score) for score in leaves[0]]
     if len(questions) <= LUT_INPUTS:
-        index, rows = _by_answers(circuit, tree, ask, list(questions))
+        index, rows = _by_answers(circuit, tree, ask, questions)
         circuit.named(index, f"{name}_answers")
     else:
         index, rows = _by_leaf(circuit, tree, ask, leaves)
