@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from sesc.diagnostics import SescError
-from sesc.tables.table import Table
+from sesc.diagnostics import SescError, warn
+from sesc.tables.table import Table, loosely
 
 Label = str | int | float | bool
 
@@ -38,14 +38,7 @@ def read_labels(table: Table, column: int) -> Labels:
             )
     labels = typed_labels(spellings)
     classes = sorted(set(labels))
-    fractional = any(isinstance(label, float) and not label.is_integer() for label in classes)
-    if len(classes) > _FEW_CLASSES and (fractional or len(classes) > len(cells) / 2):
-        raise SescError(
-            f"column {table.names[column]!r} has {len(classes):,} different values in "
-            f"{len(cells):,} rows, so it does not look like classes",
-            table.header_place(column),
-            "to estimate a number, fit a regressor in Python and give it to sesc.from_sklearn",
-        )
+    _check_classes(table, column, cells, classes)
     position = {label: index for index, label in enumerate(classes)}
     index_of = {text: position[label] for text, label in zip(spellings, labels, strict=True)}
     return Labels(tuple(classes), np.array([index_of[cell] for cell in cells], np.intp))
@@ -63,3 +56,24 @@ def typed_labels(spellings: list[str]) -> Sequence[Label]:
             return reals
     first: dict[str, str] = {}
     return [first.setdefault(unicodedata.normalize("NFC", text), text) for text in spellings]
+
+
+def _check_classes(table: Table, column: int, cells: list[str], classes: list[Label]) -> None:
+    fractional = any(isinstance(label, float) and not label.is_integer() for label in classes)
+    if len(classes) > _FEW_CLASSES and (fractional or len(classes) > len(cells) / 2):
+        raise SescError(
+            f"column {table.names[column]!r} has {len(classes):,} different values in "
+            f"{len(cells):,} rows, so it does not look like classes",
+            table.header_place(column),
+            "to estimate a number, fit a regressor in Python and give it to sesc.from_sklearn",
+        )
+    alike: dict[str, Label] = {}
+    for label in classes:
+        word = loosely(label).rstrip(".") if isinstance(label, str) else ""
+        if len(word) > 1 and alike.setdefault(word, label) != label:
+            warn(
+                f"{alike[word]!r} and {label!r} are taken as two classes",
+                table.place(cells.index(str(label)), column),
+                "if they are one, spell them alike",
+            )
+            break

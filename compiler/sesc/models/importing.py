@@ -1,0 +1,75 @@
+"""Other libraries' tree ensembles as forests."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+from sesc.diagnostics import UsageError
+from sesc.importers.convert import InputTypes, declare_features, to_forest, with_hard_votes
+from sesc.importers.ensemble import plain_labels
+from sesc.importers.files import blaming, read_model_file
+from sesc.importers.objects import read_object
+from sesc.models.base import Model
+from sesc.models.forest import ForestModel
+
+
+def from_sklearn(
+    estimator: Any,
+    input_type: InputTypes = "float32",
+    *,
+    name: str = "Forest",
+    feature_names: Iterable[str] | None = None,
+    classes: Iterable[Any] | None = None,
+    voting: Literal["soft", "hard"] = "soft",
+    round_inputs: bool = False,
+    scale_in_float32: bool = False,
+    trust: bool = False,
+) -> ForestModel:
+    """A fitted scikit-learn, XGBoost, LightGBM or ONNX model, or the path of one, as a forest.
+
+    `input_type` is one type, a list of one for each feature, or a dict by name in which "*" is
+    the rest. With `round_inputs`, a value between two of its type's is rounded, not refused.
+    `feature_names` and `classes` replace the model's own. A pickle loads only with `trust`.
+    A pipeline's scalers are taken to work on float64 arrays, unless `scale_in_float32`.
+    """
+    if voting not in ("soft", "hard"):
+        raise UsageError(f"voting must be 'soft' or 'hard', not {voting!r}")
+    path = Path(estimator) if isinstance(estimator, str | PathLike) else None
+    with blaming(path):
+        if path:
+            ensemble = read_model_file(path, trust, scale_in_float32)
+        else:
+            ensemble = read_object(estimator, scale_in_float32)
+        for part, given in ("features", feature_names), ("classes", classes):
+            if given is not None:
+                new, old = plain_labels(given), getattr(ensemble, part)
+                if len(new) != len(old):
+                    raise UsageError(f"the model has {len(old)} {part}, not {len(new)}")
+                renamed: dict[str, Any] = {part: new}
+                ensemble = replace(ensemble, **renamed)
+        if voting == "hard":
+            ensemble = with_hard_votes(ensemble)
+        features = declare_features(list(map(str, ensemble.features)), input_type, round_inputs)
+        return ForestModel(to_forest(ensemble, legal_name(name), features))
+
+
+def import_model(model: Any, input_type: InputTypes = "float32", **options: Any) -> Model:
+    """A model file or object: a tree ensemble, with from_sklearn's options, or a JFLAP file."""
+    if isinstance(model, str | PathLike) and Path(model).suffix.lower() == ".jff":
+        from sesc.models.automaton import from_jflap
+
+        if input_type != "float32" or options.keys() - {"name"}:
+            raise UsageError("options for forests do not apply to a JFLAP automaton")
+        return from_jflap(Path(model))
+    return from_sklearn(model, input_type, **options)
+
+
+def legal_name(text: str) -> str:
+    """A word of the language that resembles `text`, such as a file's stem."""
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    word = "_".join(re.findall(r"[A-Za-z0-9]+", plain))
+    return word if word[:1].isalpha() else f"Forest_{word}".rstrip("_")
