@@ -59,8 +59,14 @@ def build_library(
     files: Mapping[str, str], top: str, harness: str, options: Sequence[str] = ()
 ) -> ctypes.CDLL:
     """Load the design with `harness`, C++ that includes "Vtop.h" and has extern "C" functions."""
-    link = ["-shared", *_LIBRARY_FLAGS]
-    return ctypes.CDLL(str(build(files, top, harness, options, link, optimise=True)))
+    return ctypes.CDLL(str(build_shared(files, top, harness, options)))
+
+
+def build_shared(
+    files: Mapping[str, str], top: str, harness: str, options: Sequence[str] = ()
+) -> Path:
+    """The file that `build_library` loads."""
+    return build(files, top, harness, options, ["-shared", *_LIBRARY_FLAGS], optimise=True)
 
 
 def build(

@@ -14,7 +14,7 @@ def run_yosys(files: Mapping[str, str], script: str, *outputs: str) -> Path:
 
     def make(product: Path) -> None:
         with scratch(files) as folder:
-            arguments = ["-q", "-f", "verilog", "-p", script, *verilog_names(files)]
+            arguments = ["-q", "-f", "verilog -sv", "-p", script, *verilog_names(files)]
             # ABC's scripts cannot name a temporary folder whose path has spaces.
             yosys.run(arguments, folder, variables={"TMPDIR": "."})
             for name in outputs:

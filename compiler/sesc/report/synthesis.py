@@ -1,0 +1,47 @@
+"""Counts the cells that Yosys maps a design to."""
+
+import json
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from sesc_sim.hdl.stream import Hardware
+from sesc_sim.hdl.yosys import run_yosys
+
+# No RAM, shift register, multiplier or wide multiplexer may stand in for LUTs here.
+PLAIN_FLOWS = {
+    "generic": "synth -flatten -lut 6",
+    "xilinx": "synth_xilinx -family xcup -flatten -abc9 -noiopad -noclkbuf"
+    " -nobram -nolutram -nosrl -nodsp -nowidelut",
+}
+
+
+class LutCount(NamedTuple):
+    """Six-input LUTs and flip-flops, and the flow that gave them."""
+
+    luts: int
+    ffs: int
+    flow: str
+
+
+def count_luts(design: Hardware, flows: Iterable[str] = PLAIN_FLOWS) -> LutCount:
+    """The vendor-neutral area that benchmarks and budgets use: the smaller of two Yosys flows."""
+
+    def count(flow: str) -> LutCount:
+        cells = count_cells(design, PLAIN_FLOWS[flow])
+        luts = total(cells, "$lut", "LUT", "INV")
+        return LutCount(luts, total(cells, "$_DFF", "$_SDFF", "FD"), flow)
+
+    with ThreadPoolExecutor() as pool:
+        return min(pool.map(count, flows), key=lambda counted: counted.luts)
+
+
+def count_cells(design: Hardware, flow: str) -> dict[str, int]:
+    """How many cells of each type a `synth` command leaves."""
+    script = f"{flow} -top {design.manifest['top']}; tee -q -o cells.json stat -json"
+    folder = run_yosys(design.files, script, "cells.json")
+    return dict(json.loads((folder / "cells.json").read_bytes())["design"]["num_cells_by_type"])
+
+
+def total(cells: Mapping[str, int], *prefixes: str) -> int:
+    return sum(count for cell, count in cells.items() if cell.startswith(prefixes))
