@@ -14,6 +14,7 @@ _PUBLIC = {
     "loads": "sesc.models.load",
     "from_sklearn": "sesc.models.importing",
     "import_model": "sesc.models.importing",
+    "train": "sesc.models.fitting",
     "regex": "sesc.models.automaton",
     "explore": "sesc_sim.explore",
 }

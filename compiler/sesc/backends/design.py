@@ -47,6 +47,11 @@ class HardwareOptions:
     silence: int | None = _option(
         None, "end a string after this many idle cycles, not on tlast", type=int, metavar="CYCLES"
     )
+    time: Literal["skip", "tick"] = _option(
+        "skip",
+        "modular hardware skips idle time (default), or follows a tick input",
+        choices=("skip", "tick"),
+    )
     lanes: int | None = _option(None, "tree walkers in the memory style", type=int, metavar="N")
 
     def __post_init__(self) -> None:

@@ -222,6 +222,13 @@ class Circuit:
                 start += size
         return self.make(Op.BITS, (net,), bottom, top, offset)
 
+    def select(self, word: Value, offset: Net, width: int = 1) -> Net:
+        """An unsigned field at a computed offset. The caller keeps it within the word."""
+        net = self.net(word)
+        if offset.op is Op.CONSTANT or width >= net.width:
+            return self.bits(net, offset.low, width)
+        return self.make(Op.SELECT, (net, offset), 0, (1 << width) - 1)
+
     def each_bit(self, net: Net) -> Sequence[Net]:
         """A value's bits, the lowest first."""
         if net not in self._bits:

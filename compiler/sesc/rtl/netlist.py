@@ -28,6 +28,7 @@ class Op(Enum):
     EQUAL = "=="
     MUX = "?"  # condition, value if 1, value if 0
     BITS = "bits"  # `detail` is the offset; the result's range says whether it is signed
+    SELECT = "select"  # a field of a word, at an offset that is a net
     CONCAT = "concat"  # low field first; `detail` holds the fields' widths
     TABLE = "table"  # `detail` holds a value for each index
 

@@ -19,6 +19,8 @@ def delay_of(net: Net) -> float:
         return _levels(2 + (net.args[1].op is not Op.CONSTANT or net.args[2].op is not Op.CONSTANT))
     if op is Op.AND or op is Op.OR or op is Op.XOR:
         return _levels(len(net.args))
+    if op is Op.SELECT:
+        return _levels(2 * net.args[0].width // net.width)
     widths = [arg.width for arg in net.args if arg.op is not Op.CONSTANT]
     if op is Op.TABLE or op is Op.EQUAL:
         return _levels(sum(widths))

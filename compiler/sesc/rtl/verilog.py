@@ -11,7 +11,7 @@ from sesc.rtl.netlist import Instance, Module, Net, Op, Port, Update, drivers, w
 _LONGEST_INLINE = 60
 _COLUMNS = 98
 _WORDWISE = (Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)
-_NEEDS_NO_BRACKETS = (Op.NOT, Op.BITS, Op.CONCAT, Op.TABLE)
+_NEEDS_NO_BRACKETS = (Op.NOT, Op.BITS, Op.SELECT, Op.CONCAT, Op.TABLE)
 _LONGEST_LITERAL = 4096
 
 
@@ -53,11 +53,12 @@ def _folded(line: str) -> str:
 class _Writer:
     def __init__(self, module: Module) -> None:
         self.module = module
-        fixed = {net: str(net.name) for net in (*module.inputs.values(), *module.parameters)}
-        self.namespace = Namespace([module.name, *fixed.values(), *module.outputs])
-        self.names = fixed
+        given = {net: str(net.name) for net in (*module.inputs.values(), *module.parameters)}
+        self.namespace = Namespace([module.name, *given.values(), *module.outputs])
+        self.names = given
+        self.fixed = set(module.parameters)
         self.inline: dict[Net, str] = {}
-        self.unread = {net: (1 << net.width) - 1 for net in fixed}
+        self.unread = {net: (1 << net.width) - 1 for net in given}
         self.tables: dict[tuple[int, ...], list[str]] = {}
         self.constants: list[str] = []
         self.logic: list[str] = []
@@ -102,10 +103,13 @@ class _Writer:
         readers = Counter(arg for net in module.nets for arg in net.args)
         readers.update(source for net in state for source in drivers(net))
         readers.update(port.net for port in module.outputs.values())
-        readers.update(port.net for each in module.instances for port in each.inputs.values())
+        for each in module.instances:
+            readers.update(port.net for port in (*each.inputs.values(), *each.parameters.values()))
         for net in module.nets:
             if not net.args:
                 continue
+            if self.fixed and all(arg in self.fixed or arg.op is Op.CONSTANT for arg in net.args):
+                self.fixed.add(net)
             text = self._expression(net)
             cheap = readers[net] < 2 or net.op is Op.BITS or net.op is Op.NOT
             if cheap and net.name is None and len(text) <= _LONGEST_INLINE:
@@ -119,7 +123,9 @@ class _Writer:
         return name
 
     def _declare(self, net: Net, text: str) -> None:
-        line = _folded(f"wire {_size(net.width)}{self._claim(net)} = {text};")
+        fixed = net in self.fixed or net.op is Op.CONSTANT
+        kind = f"localparam [{net.width - 1}:0] " if fixed else f"wire {_size(net.width)}"
+        line = _folded(f"{kind}{self._claim(net)} = {text};")
         self.logic.append(f"{line}  {comment(net.note)}" if net.note else line)
 
     def _expression(self, net: Net) -> str:
@@ -131,6 +137,10 @@ class _Writer:
             return f"~{self._operand(args[0], 1)}"
         if op is Op.BITS:
             return self._field(args[0], net.detail, width)
+        if op is Op.SELECT:
+            at = self._whole(args[1], (args[0].width - 1).bit_length())
+            word = self._field(args[0], 0, args[0].width)
+            return f"{word}[{at}]" if width == 1 else f"{word}[{at} +: {width}]"
         if op is Op.CONCAT:
             fields = list(map(self._operand, args, net.detail))
             return f"{{{', '.join(reversed(fields))}}}"
@@ -198,6 +208,8 @@ class _Writer:
         """Bits of a net, which must then have a name. Bits past its top repeat its sign."""
         if net in self.inline:
             self._declare(net, self.inline.pop(net))
+        elif net.op is Op.CONSTANT and net not in self.names:
+            self._declare(net, literal(net.low, net.width))
         held = min(width, net.width - offset)
         if held < width:
             sign = self._field(net, net.width - 1, 1) if net.low < 0 else "1'b0"
