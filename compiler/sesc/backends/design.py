@@ -53,6 +53,14 @@ class HardwareOptions:
         choices=("skip", "tick"),
     )
     lanes: int | None = _option(None, "tree walkers in the memory style", type=int, metavar="N")
+    reloadable: bool = _option(
+        False, "load other models at run time over AXI4-Lite (memory style)", action="store_true"
+    )
+    reserve: str | None = _option(
+        None,
+        "make a reloadable design larger than its model needs",
+        metavar="words=N,trees=N,score_bits=N",
+    )
 
     def __post_init__(self) -> None:
         for option in fields(self):

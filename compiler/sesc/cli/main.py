@@ -25,6 +25,7 @@ COMMANDS = {
     "prunings": ("prunings", "count, list or sample a model's open choices"),
     "check": ("check", "check a model and say what it holds"),
     "compile": ("compile", "compile a model to Verilog, Python, .ses, JSON or SVG"),
+    "image": ("image", "write a forest as an image to load into a reloadable design"),
     "run": ("run", "run a model on DEVS or on Verilator"),
     "verify": ("verify", "check a model's Verilog against its DEVS model"),
     "report": ("report", "measure a design's area and clock rate"),

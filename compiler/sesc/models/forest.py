@@ -62,6 +62,10 @@ class ForestModel(Model):
         raise SescError("x")
 
     def design(self, options: HardwareOptions) -> Design:
+        if options.style == "memory":
+            from sesc.backends.memory.design import memory_design
+
+            return memory_design(self.forest, options)
         from sesc.backends.fused_forest import fused_forest
 
         return fused_forest(self.forest, options)
