@@ -1,5 +1,6 @@
 """An acceptor as a streaming matcher: strings in, a result bit for each pattern out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -38,11 +39,12 @@ class _Control(NamedTuple):
 def acceptor_design(automaton: Automaton, options: HardwareOptions) -> Design:
     lanes, stages = _checked(options)
     about = _about(automaton, options)
-    stream = Stream(automaton.name, about, options, 8 * lanes, framed=not options.silence)
+    options = replace(options, tlast=options.tlast or options.match_ends)
+    stream = Stream(automaton.name, about, options, 8 * lanes, framed=True)
     c = stream.circuit
     beat = _Beat(stream.valid, stream.data, stream.keep, stream.last)
     if options.silence:
-        beat = _ended_by_silence(stream, lanes, options.silence)
+        beat = _ended_by_silence(stream, options.silence)
     early = max(stages - _DEFAULT_STAGES, 0)
     beat = _Beat(c.delay(beat.valid, early, stream.reset), *(c.delay(n, early) for n in beat[1:]))
     feed, control = _framing(c, beat, stream.reset, lanes, lead=min(stages - 1, 1))
@@ -53,7 +55,6 @@ def acceptor_design(automaton: Automaton, options: HardwareOptions) -> Design:
         valid = c.delay(control.valid, 1, stream.reset)
         user = c.delay(c.bits(stream.sideband, options.tlast, options.tuser or 1), stages)
         sideband = c.concat([(c.delay(control.ends), 1), (user, options.tuser)])
-        stream.options = replace(options, tlast=True)
     else:
         automaton = pruned(automaton)
         matcher = Matcher(c, automaton, feed, automaton.accepted)
@@ -79,10 +80,9 @@ def _checked(options: HardwareOptions) -> tuple[int, int]:
     return lanes, stages
 
 
-def _ended_by_silence(stream: Stream, lanes: int, cycles: int) -> _Beat:
+def _ended_by_silence(stream: Stream, cycles: int) -> _Beat:
     """The beats as they come, and an empty last beat in the idle cycle that ends a string."""
     c = stream.circuit
-    keep = c.input("s_axis_tkeep", lanes)
     patience = c.register("patience", 0, cycles)
     idle = c.not_(stream.offered)
     silent = c.named(c.all([idle, c.equal(patience, 1)]), "silent")
@@ -90,7 +90,7 @@ def _ended_by_silence(stream: Stream, lanes: int, cycles: int) -> _Beat:
     counting = c.all([idle, c.not_(c.equal(patience, 0))])
     later = c.mux(stream.valid, cycles, less)
     c.update(patience, later, c.any([stream.valid, counting]), stream.reset)
-    return _Beat(c.any([stream.valid, silent]), stream.data, c.mux(silent, 0, keep), silent)
+    return _Beat(c.any([stream.valid, silent]), stream.data, c.mux(silent, 0, stream.keep), silent)
 
 
 def _framing(c: Circuit, beat: _Beat, reset: Net, lanes: int, lead: int) -> tuple[Feed, _Control]:
@@ -191,4 +191,20 @@ def _facts(automaton: Automaton, options: HardwareOptions, lanes: int) -> dict[s
         "symbols": automaton.alphabet.codes or None,
         "match_ends": options.match_ends,
         "silence": options.silence,
+        "notes": list(_notes(options)),
     }
+
+
+def _notes(options: HardwareOptions) -> Iterator[str]:
+    if options.silence:
+        yield (
+            f"There is no `s_axis_tlast`. A string ends once `s_axis_tvalid` has been low for "
+            f"{options.silence} cycles in a row, and the latency counts from the last of them."
+        )
+    if options.match_ends:
+        yield (
+            "Each beat has an answer, and `m_axis_tlast` marks a string's last. `m_axis_tdata` "
+            "holds groups of a bit a pattern. Group 0 is the results, and group 1 the matches "
+            "that end with the string; both are 0 until the last answer. Group 2 + n is the "
+            "matches that end just before the byte in lane n."
+        )

@@ -39,5 +39,5 @@ def set_name(symbols: int, alphabet: Alphabet) -> str:
 def _name(code: int, alphabet: Alphabet) -> str:
     name = alphabet.name_of.get(code, chr(code) if code < 128 else "")
     if name.isascii() and name.isalnum():
-        return name
+        return f"upper_{name}" if len(name) == 1 and name.isupper() else name
     return unicodedata.name(name, "").lower() if len(name) == 1 and name >= " " else f"x{code:02x}"

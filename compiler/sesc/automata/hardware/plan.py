@@ -131,7 +131,7 @@ def _lags(
     latest: dict[int, int] = {}
     for state in order:
         if state not in on_time:
-            lag[state] = max(0, latest[state])
+            lag[state] = max(0, latest.get(state, 0))
         for source, run in terms[state]:
             latest[source] = min(latest.get(source, limit), lag[state] + len(run) - lanes)
     return lag
