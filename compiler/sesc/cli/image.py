@@ -1,0 +1,44 @@
+"""sesc image: a forest as the writes that load it into a reloadable design."""
+
+import argparse
+from pathlib import Path
+
+from sesc.diagnostics import UsageError
+
+EXAMPLE = """\
+sesc compile forest.ses --target verilog --style memory --reloadable -o build
+sesc image retrained.ses --design build -o retrained.bin"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="F.ses", help="the forest to load")
+    parser.add_argument("--pes", type=Path, metavar="F.pes", help="prune the model by this file")
+    parser.add_argument(
+        "--design", type=Path, required=True, metavar="DIR", help="the design's output folder"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help="the image to write"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import numpy as np
+
+    from sesc.backends.memory.image import image_writes
+    from sesc.models.forest import ForestModel
+    from sesc.models.load import load
+    from sesc_sim.files import write_atomically
+    from sesc_sim.hdl.stream import Folder
+
+    model = load(arguments.model, arguments.pes)
+    if not isinstance(model, ForestModel):
+        raise UsageError(f"{model.name} is not a forest, so it has no image")
+    if arguments.output.exists() and arguments.output.samefile(arguments.model):
+        raise UsageError(f"the output would replace {arguments.model}")
+    writes = image_writes(model.forest, Folder.read(arguments.design).manifest)
+    write_atomically(arguments.output, np.array(writes, "<u4").tobytes())
+    print(f"{arguments.output}: {len(writes):,} writes")
+    if model.classes:
+        print(f"answers count from 0 through the classes {list(model.classes)}")
+    print(f"totals are in steps of 1/{model.forest.scale}")
+    return 0

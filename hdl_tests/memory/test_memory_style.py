@@ -1,0 +1,48 @@
+"""The memory style against the forest's own meaning, under stalls and a reset."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from sklearn.ensemble import RandomForestClassifier
+
+import sesc
+from hdl_tests.memory.forests import random_forest, random_rows, transactions
+from sesc.backends.design import HardwareOptions
+from sesc.backends.memory.design import memory_design
+from sesc_sim.hdl import batch, verilator
+from sesc_sim.hdl.stream_check import check_stream
+
+MIXED = ["float32", "uint3", "int1", "fixed11.4", "float64", "uint1", "int53"]
+SHAPES = {
+    "votes that tie": ((["uint8"] * 5, 3, 6), {"most": 1}, {}),
+    "ties to the last": ((["int4"] * 3, 4, 5), {"most": 1, "ties": "last"}, {"lanes": 1}),
+    "mixed types": ((MIXED, 5, 11), {}, {"lanes": 3, "scores": True, "tlast": True, "tuser": 3}),
+    "a byte a beat": ((MIXED, 2, 4), {}, {"bytes": 1, "reset_low": True}),
+    "uneven beats": ((["uint5"] * 13, 2, 4), {}, {"bytes": 2, "tlast": True, "tuser": 3}),
+    "regressor": ((["float32"], 0, 9), {"most": 1 << 56}, {"lanes": 2, "bytes": 8}),
+    "one class, no trees": ((["uint1"], 1, 0), {}, {"scores": True}),
+    "more lanes than trees": ((["float32"] * 3, 40, 2), {}, {"lanes": 5, "reloadable": True}),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_awkward_forests(shape, tmp_path):
+    arguments, facts, options = SHAPES[shape]
+    forest = random_forest(1, *arguments, **facts)
+    design = memory_design(forest, HardwareOptions(style="memory", **options))
+    verilator.lint(design.files, design.manifest["top"])
+    sent = transactions(
+        forest, random_rows(forest.features, 60), design.manifest, "tuser" in options
+    )
+    outcome = check_stream(design, sent, simulator="icarus", waveform=tmp_path / "waves.vcd")
+    assert outcome.mismatch is None
+
+
+@pytest.mark.parametrize("lanes", [1, 6])
+def test_scikit_learns_labels_within_the_stated_cycles(lanes):
+    rows, labels = load_digits(return_X_y=True)
+    fitted = RandomForestClassifier(12, random_state=0).fit(rows[:300], labels[:300])
+    design = sesc.from_sklearn(fitted, "uint8").design(HardwareOptions("memory", lanes=lanes))
+    answers = batch.run_batch(design, rows.astype(np.uint8), len(rows))
+    assert (answers.data[:, 0] == fitted.predict(rows)).all()
+    assert np.diff(answers.cycles).mean() <= design.manifest["memory"]["most_cycles_a_sample"]
