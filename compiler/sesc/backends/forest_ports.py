@@ -54,7 +54,7 @@ def forest_manifest(forest: Forest, stream: Stream, fields: Sequence[Field]) -> 
     facts = {
         "kind": "forest",
         "classes": list(forest.classes),
-        "inputs": list(map(_input, forest.features, starts)),
+        "inputs": list(map(input_facts, forest.features, starts)),
         "beats": -(-starts[-1] // stream.data.width),
         "answer": fields[0]._asdict(),
         "scores": [field._asdict() for field in fields[1:]],
@@ -63,7 +63,7 @@ def forest_manifest(forest: Forest, stream: Stream, fields: Sequence[Field]) -> 
     return facts if forest.classes else {**facts, "tolerance": forest.tolerance}
 
 
-def _input(feature: Feature, offset: int) -> dict[str, Any]:
+def input_facts(feature: Feature, offset: int) -> dict[str, Any]:
     name, kind, scaling, rounded = feature
     return {
         "name": name,

@@ -61,15 +61,15 @@ def comment(text: str) -> str:
 
 
 class Namespace:
-    """Hands out legal names, each once."""
+    """Hands out legal names, each once. Linters object to two that differ only in case."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._uses = dict.fromkeys(taken, 1)
+        self._uses = {name.lower(): 1 for name in taken}
 
     def claim(self, wish: str) -> str:
         name = stem = legal(wish)
-        while name in self._uses:
-            self._uses[stem] += 1
-            name = f"{stem}_{self._uses[stem]}"
-        self._uses[name] = 1
+        while name.lower() in self._uses:
+            self._uses[stem.lower()] += 1
+            name = f"{stem}_{self._uses[stem.lower()]}"
+        self._uses[name.lower()] = 1
         return name

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sesc.backends.forest_ports import _input as input_facts
+from sesc.backends.forest_ports import input_facts
 from sesc.backends.memory.layout import Layout, packed
 from sesc.backends.memory.modules import BUS_BITS, REGISTERS
 from sesc.backends.memory.placement import Lane, score_bits, settings, share_out
