@@ -4,6 +4,7 @@ import argparse
 
 from sesc.diagnostics import UsageError, did_you_mean, listed
 from sesc_sim.files import cache_folder
+from sesc_sim.hdl.nextpnr import FAMILIES, nextpnr_version, package
 from sesc_sim.hdl.tools import REQUIREMENTS, copies, tool
 
 EXAMPLE = "sesc tools\nsesc tools --no-install yosys"
@@ -35,5 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
             lacking = True
             state = "; ".join(f"{copy.path} {copy.fault}" for copy in found) or "missing"
         print(f"{REQUIREMENTS[name].title:<10} {state}", flush=True)
-    print(f"{'Cache':<18} {cache_folder('')}")
+    if not arguments.names:
+        for family in FAMILIES:
+            absent = f"missing; for clock rates on {family}: pip install {package(family)}"
+            print(f"{'nextpnr':<10} {nextpnr_version(family) or absent}")
+        print(f"{'Cache':<10} {cache_folder('')}")
     return int(lacking)

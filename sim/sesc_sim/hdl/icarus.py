@@ -13,9 +13,16 @@ def compile_icarus(files: Mapping[str, str], *tops: str) -> Path:
 
     def make(product: Path) -> None:
         with scratch({**files, "timescale.f": "+timescale+1ns/1ps\n"}) as folder:
-            roots = [f"-s{top}" for top in tops]
-            output = ["-o", str(product / "model.vvp")]
-            icarus.run(["-g2005", "-ftimescale.f", *output, *roots, *verilog_names(files)], folder)
+            options = ["-g2005", "-ftimescale.f", "-omodel.vvp", *(f"-s{top}" for top in tops)]
+            # iverilog hands the path of its helpers to a shell unquoted, so it gets a plain one.
+            helpers = icarus.path.parent.parent / "lib" / "ivl"
+            if helpers.is_dir():
+                (folder / "ivl").symlink_to(helpers)
+                options.append("-Bivl")
+            icarus.run([*options, *verilog_names(files)], folder, variables={"TMPDIR": "."})
+            compiled = (folder / "model.vvp").read_bytes()
+        found_anywhere = compiled.replace(b':vpi_module "ivl', b':vpi_module "' + bytes(helpers))
+        (product / "model.vvp").write_bytes(found_anywhere)
 
     return cached("builds", [icarus, dict(files), tops], make) / "model.vvp"
 

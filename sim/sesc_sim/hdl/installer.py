@@ -12,6 +12,7 @@ from pathlib import Path
 import rattler
 from filelock import FileLock
 
+from sesc_sim.files import write_atomically
 from sesc_sim.hdl.tools import INSTALLED_MARK
 
 
@@ -25,6 +26,10 @@ async def _fill(prefix: Path, packages: list[str]) -> None:
     )
     await rattler.install(records, prefix, cache_dir=downloads, show_progress=False)
     shutil.rmtree(downloads, ignore_errors=True)
+    # GCC splits its settings at spaces, and conda writes the folder into them as it is.
+    for specs in prefix.glob("lib/gcc/*/*/specs"):
+        escaped = str(prefix).replace(" ", "\\ ")
+        write_atomically(specs, specs.read_text().replace(str(prefix), escaped))
 
 
 def main(prefix: Path, packages: list[str]) -> int:

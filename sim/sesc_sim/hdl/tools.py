@@ -65,6 +65,7 @@ def run_program(
     command: Sequence[str | Path],
     folder: Path | None = None,
     variables: Mapping[str, str] | None = None,
+    title: str | None = None,
 ) -> str:
     """What a program prints on both streams. If it fails, the error quotes its complaints."""
     done = subprocess.run(
@@ -79,7 +80,8 @@ def run_program(
     )
     if done.returncode:
         how = f"was stopped by signal {-done.returncode}" if done.returncode < 0 else "failed"
-        raise SimulationError(f"{Path(command[0]).name} {how}:\n{complaints(done.stdout)}")
+        title = title or Path(command[0]).name
+        raise SimulationError(f"{title} {how}:\n{complaints(done.stdout)}")
     return done.stdout
 
 

@@ -83,7 +83,8 @@ def _bits(field: Mapping[str, Any]) -> str:
 def _wiring(entry: Mapping[str, Any]) -> str:
     if scaling := entry.get("scaling"):
         steps = f"floor((x - {scaling['origin']!r}) / {scaling['step']!r})"
-        return f"{steps.replace('- -', '+ ')}, held within the type"
+        filled = "" if scaling.get("missing") is None else f"; {scaling['missing']} if x is missing"
+        return f"{steps.replace('- -', '+ ')}, held within the type{filled}"
     return "x, rounded to the nearest (ties to even)" if entry.get("rounded") else "x"
 
 

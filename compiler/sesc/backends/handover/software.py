@@ -21,6 +21,8 @@ class Input(NamedTuple):
     rounded: bool
     origin: float
     step: float  # 0 if raw values are not scaled
+    fills: bool
+    missing: float  # what a missing value enters as, if the feature fills it
 
 
 def software_files(manifest: Mapping[str, Any]) -> dict[str, str]:
@@ -79,6 +81,8 @@ def _input(entry: Mapping[str, Any]) -> Input:
         bool(entry.get("rounded")),
         float(scaling["origin"]),
         float(scaling["step"]),
+        scaling.get("missing") is not None,
+        float(scaling.get("missing") or 0),
     )
 
 
