@@ -47,6 +47,10 @@ def _plain_numbers(text: str, mark: str) -> Floats | None:
 
 def _spelt_numbers(table: Table, column: int, mark: str, hint: str | None) -> list[float]:
     cells = table.cells(column)
+    # A column in which every number reads either way may not follow the rest of the file.
+    either_way = re.compile(rf"[-+]?[1-9]\d{{0,2}}[{_OTHER_MARK[mark]}]\d{{3}}")
+    if any(cells) and all(either_way.fullmatch(cell) for cell in cells if cell):
+        raise _ambiguous(table, next(row for row, cell in enumerate(cells) if cell), column)
     numbers = {}
     for cell in dict.fromkeys(cells):
         try:
@@ -95,10 +99,13 @@ def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
     for column in having[","] + having["."]:
         for row, cell in enumerate(table.cells(column)):
             if re.fullmatch(r"[-+]?\d+[.,]\d{3}", cell):
-                raise SescError(
-                    f"{cell!r} could hold a decimal mark or a thousands separator",
-                    table.place(row, column),
-                    "save the numbers with decimal points and no thousands separators, "
-                    "and with commas between them",
-                )
+                raise _ambiguous(table, row, column)
     return "."
+
+
+def _ambiguous(table: Table, row: int, column: int) -> SescError:
+    return SescError(
+        f"{table.cells(column)[row]!r} could hold a decimal mark or a thousands separator",
+        table.place(row, column),
+        "save the numbers with decimal points, no thousands separators, and commas between them",
+    )
