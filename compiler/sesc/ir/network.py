@@ -1,14 +1,17 @@
 """A network: one pruned hierarchy of components and couplings, with no choice left open."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from fractions import Fraction
 from types import MappingProxyType
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from sesc.diagnostics import Span
 
-Argument: TypeAlias = "bool | int | float | Fraction | str | tuple[Argument, ...]"
+Argument: TypeAlias = bool | int | float | Fraction | str | tuple["Argument", ...]
+
+Stage: TypeAlias = Literal["classes", "free", "pruned"]
+"""A MetaSES's classes, its free digraph (all to all), or the model that its sentences restrict."""
 
 PARENT = ""
 """Stands for the enclosing network at either end of a coupling."""
@@ -41,3 +44,18 @@ class Network:
     name: str
     components: tuple[Component, ...]
     couplings: tuple[Coupling, ...]
+    of_classes: bool = False
+    """Each component stands for a whole class, so it may be coupled to itself."""
+    arguments: Mapping[str, Argument] = field(default_factory=dict)
+    """The root's own arguments. Below the root, each component carries them."""
+
+    def distinct_networks(self) -> Iterator["Network"]:
+        """This network and each one inside it, once, outermost first."""
+        seen = {self}
+        queue = [self]
+        for network in queue:
+            yield network
+            for component in network.components:
+                if component.inside and component.inside not in seen:
+                    seen.add(component.inside)
+                    queue.append(component.inside)

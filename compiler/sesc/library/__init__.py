@@ -1,1 +1,44 @@
-"""The paper's patterns and leaf classes, written in sesc's own language."""
+"""The paper's patterns (.ses) and leaf classes (.dnl), written in the language itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from sesc.diagnostics import Source
+from sesc.ir.family import Family
+from sesc.ir.network import Argument, Network, Stage
+from sesc.ir.pruning import Pruning
+
+FOLDER = Path(__file__).parent
+
+
+def instantiate(
+    pattern: str,
+    name: str,
+    relations: Mapping[str, Sequence[tuple[Argument, ...]]] | None = None,
+    constants: Mapping[str, Argument] | None = None,
+    stage: Stage = "pruned",
+) -> Network:
+    """Elaborate `<pattern>.ses` with these rows and constants, as a network called `name`."""
+    from sesc.passes.elaborate import elaborate
+    from sesc.passes.prune import prune
+    from sesc.passes.query import starting_context
+
+    family = _family(pattern)
+    pruned = prune(family, Pruning(), {}).pruned
+    assert pruned, "a pattern leaves no choice open"
+    context = starting_context(family, constants or {}, relations or {})
+    return replace(elaborate(family, pruned, context, stage, None), name=name)
+
+
+@cache
+def _family(pattern: str) -> Family:
+    from sesc.passes.declare import build_family, root_of
+    from sesc.syntax.sentences import split_sentences
+    from sesc.syntax.ses import read_statements
+
+    statements = read_statements(split_sentences(Source.read(FOLDER / f"{pattern}.ses")))
+    root = root_of(statements)
+    assert root, "a pattern has classes"
+    return build_family(statements, root)

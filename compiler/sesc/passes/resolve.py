@@ -1,0 +1,261 @@
+"""Finds the aspect that each coupling and argument belongs to, and checks the digraph morphism."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from sesc.diagnostics import Errors, SescError, Span, did_you_mean, listed
+from sesc.ir.family import Aspect, Behaves, End, Entity, Link, Port, Scope, Statement, Takes
+from sesc.ir.formula import Name
+from sesc.ir.network import PARENT
+
+_MOST_LISTED = 6
+
+
+def resolve(
+    statements: Sequence[Statement],
+    entities: Mapping[str, Entity],
+    heirs: Mapping[Aspect, Aspect],
+    errors: Errors,
+) -> None:
+    """Fill in the aspects' links and settings. `heirs` are aspects shared by likeness."""
+    resolver = _Resolver(entities, heirs)
+    for statement in statements:
+        try:
+            if isinstance(statement, Link):
+                resolver.place_link(statement)
+            elif isinstance(statement, Takes | Behaves):
+                resolver.place_setting(statement)
+        except SescError as error:
+            errors.extend(error.diagnostics)
+    for heir, original in heirs.items():
+        heir.links[:0] = original.links
+        heir.settings[:0] = original.settings
+        heir.stand_ins = original.stand_ins | heir.stand_ins
+    for entity in entities.values():
+        for aspect in entity.aspects.values():
+            if aspect.form == "classes":
+                _check_morphism(aspect, errors)
+
+
+def port_names(sent: Port, arrival: Port | None, ends: tuple[str, str]) -> tuple[Port, Port]:
+    """Both ports of a coupling between `ends`, each with its prefix."""
+    prefixes = "in" if ends[0] == PARENT else "out", "out" if ends[1] == PARENT else "in"
+    if arrival is None:
+        spelt = re.match(f"{prefixes[0]}(?=[A-Z])", sent.name)
+        message = sent.name[spelt.end() :] if spelt else sent.name
+        first, second = (Port(prefix + message, sent.indices, True) for prefix in prefixes)
+        return (sent, sent) if sent.exact else (first, second)
+    pairs = list(zip((sent, arrival), prefixes, strict=True))
+    # MS4 Me writes `sends outstop to Peer as instop`. Alone, such a name is just a word.
+    both = all(p.name.startswith(x) and p.name not in (x, f"{x}put") for p, x in pairs)
+    first, second = (
+        Port(port.name, port.indices, True)
+        if both or port.exact or re.search(f"(^|_){prefix}[A-Z]", port.name)
+        else Port(prefix + port.name, port.indices, True)
+        for port, prefix in pairs
+    )
+    return first, second
+
+
+def _check_morphism(aspect: Aspect, errors: Errors) -> None:
+    """Every coupling between instances must have its image among the couplings of classes."""
+    images = {link.image for link in aspect.links if _couples_classes(link)}
+    for link in aspect.links:
+        if link.image not in images:
+            source, sent, target, arrival = link.image
+            message, renamed = (re.sub("^(in|out)", "", port) for port in (sent, arrival))
+            owner = aspect.owner.text
+            sentence = f"{source or owner} sends {message} to {target or owner}"
+            errors.add(
+                f"this coupling does not map onto {owner}'s MetaSES",
+                link.span,
+                f"if it is right, say so of the classes: {sentence}"
+                + ("!" if message == renamed else f" as {renamed}!"),
+            )
+
+
+def _couples_classes(link: Link) -> bool:
+    whole = all(e.quantifier != "each" and not (e.indices or e.narrowed) for e in _ends(link))
+    return whole and not (link.query or link.source_port.indices or link.arrival.indices)
+
+
+def _ends(link: Link) -> tuple[End, End]:
+    return link.source, link.target
+
+
+def _suffixes(name: str) -> Iterator[str]:
+    """`Big_id0_Pump` may be a pruned name of `id0_Pump` or of `Pump`."""
+    return (name[mark.end() :] for mark in re.finditer("_", name[:200]))
+
+
+class _Resolver:
+    def __init__(self, entities: Mapping[str, Entity], heirs: Mapping[Aspect, Aspect]) -> None:
+        self.entities, self.heirs = entities, heirs
+        self.members: dict[Aspect, dict[str, str]] = {}
+        self.by_member: dict[str, list[Aspect]] = defaultdict(list)
+        self.by_label: dict[str, list[Aspect]] = defaultdict(list)
+        for entity in entities.values():
+            for aspect in entity.aspects.values():
+                self.members[aspect] = self._members(aspect)
+                self.by_label[aspect.label].append(aspect)
+                for name in self.members[aspect]:
+                    self.by_member[name].append(aspect)
+
+    def _units(self, entity: str) -> list[str]:
+        aspects = self.entities[entity].aspects.values()
+        return [aspect.parts[0].text for aspect in aspects if aspect.form == "copies"]
+
+    def _members(self, aspect: Aspect) -> dict[str, str]:
+        """The names that an aspect's sentences may use, each with the part that it stands for."""
+        members = {part.text: part.text for part in aspect.parts}
+        if aspect.form != "copies":
+            members |= {unit: unit for part in members for unit in self._units(part)}
+        queue = list(members)
+        for name in queue:
+            for specialization in self.entities[name].specializations.values():
+                for option in specialization.options:
+                    if option.text not in members:
+                        members[option.text] = members[name]
+                        queue.append(option.text)
+        return members
+
+    def _spellings(self, end: End) -> Iterator[str]:
+        text = end.name.text
+        yield text
+        if end.quantifier:
+            yield from (text.removesuffix("s"), text.removesuffix("es"))
+        if text not in self.entities:
+            yield from _suffixes(text)
+
+    def _find(self, end: End, aspect: Aspect) -> End | None:
+        """`end` with its part filled in, if the aspect has it."""
+        members, text = self.members[aspect], end.name.text
+        if text == aspect.owner.text and text not in members:
+            return End(end.name, end.quantifier, end.indices, PARENT)
+        for spelling in self._spellings(end):
+            if spelling in members:
+                part = members[spelling]
+                if end.quantifier and aspect.form != "copies" and len(self._units(part)) == 1:
+                    return End(end.name, end.quantifier, (), self._units(part)[0])
+                narrowed = spelling != part or not text.startswith(spelling)
+                name = Name(spelling, end.name.span) if text.startswith(spelling) else end.name
+                return End(name, end.quantifier, end.indices, part, narrowed)
+        return None
+
+    def _candidates(self, scope: Scope, ends: Sequence[End]) -> list[Aspect]:
+        label, owner = scope
+        if owner:
+            if not (entity := self.entities.get(owner.text)) or not entity.aspects:
+                divided = (name for name, e in self.entities.items() if e.aspects)
+                hint = did_you_mean(owner.text, divided)
+                raise SescError(f"no sentence gives {owner.text} parts", owner.span, hint)
+            aspects = [a for a in entity.aspects.values() if not label or a.label == label.text]
+        elif label:
+            aspects = self.by_label.get(label.text, [])
+        else:
+            return self._holders(ends)
+        if label and not aspects:
+            hint = did_you_mean(label.text, self.by_label)
+            raise SescError(f"nothing is divided in the {label.text} perspective", label.span, hint)
+        if len(aspects) > _MOST_LISTED and not owner:
+            return [a for a in self._holders(ends) if label and a.label == label.text] or aspects
+        return aspects
+
+    def _holders(self, ends: Sequence[End]) -> list[Aspect]:
+        spellings = (spelling for end in ends for spelling in self._spellings(end))
+        return list(dict.fromkeys(a for name in spellings for a in self.by_member.get(name, ())))
+
+    def _fits(self, scope: Scope, ends: Sequence[End], span: Span) -> dict[Aspect, tuple[End, ...]]:
+        """The aspects that hold every end. An original speaks for the aspects that are like it."""
+        candidates = self._candidates(scope, ends)
+        fits = {}
+        for aspect in candidates:
+            found = tuple(filter(None, [self._find(end, aspect) for end in ends]))
+            if len(found) == len(ends) and any(end.part != PARENT for end in found):
+                fits[aspect] = found
+        if not fits:
+            raise self._misfit(candidates, scope, ends, span)
+        if len(fits) == 1:
+            return fits
+        return {a: found for a, found in fits.items() if self.heirs.get(a) not in fits}
+
+    def _misfit(
+        self, candidates: list[Aspect], scope: Scope, ends: Sequence[End], span: Span
+    ) -> SescError:
+        if not candidates:
+            name = next((e.name for e in ends if e.name.text not in self.entities), ends[0].name)
+            if name.text in self.entities:
+                return SescError(f"{name.text} is not a part of anything", name.span)
+            hint = did_you_mean(name.text, self.entities)
+            return SescError(f"there is no entity '{name.text}'", name.span, hint)
+        aspect = max(candidates, key=lambda a: sum(bool(self._find(end, a)) for end in ends))
+        owner = aspect.owner.text
+        for end in ends:
+            if not self._find(end, aspect):
+                hint = did_you_mean(end.name.text, [*self.members[aspect], owner])
+                if end.name.text in self.entities or not hint:
+                    hint = f"{owner} holds {_few([part.text for part in aspect.parts])}"
+                seen = f" in the {aspect.label} perspective" if scope.perspective else ""
+                message = f"{end.name.text} is not a part of {owner}{seen}"
+                return SescError(message, end.name.span, hint)
+        return SescError(f"this sentence must name a part of {owner}", span)
+
+    def place_link(self, link: Link) -> None:
+        fits = self._fits(link.scope, _ends(link), link.span)
+        if len(fits) > 1:
+            near = {a: e for a, e in fits.items() if a.owner.span.source is link.span.source}
+            fits = near or fits
+            # Copies join the aspect above, so coupling them there or below comes to the same.
+            fits = {a: e for a, e in fits.items() if a.form == "copies"} or fits
+        (aspect, (source, target)), *others = fits.items()
+        if others:
+            places = [f"{a.owner.text} ({a.label})" for a in fits]
+            raise SescError(
+                f"this coupling fits more than one place: {_few(places)}",
+                link.span,
+                f"open it with 'In {aspect.owner.text},' or 'From the {aspect.label} perspective,'",
+            )
+        for end in (source, target):
+            if end.part == PARENT and (end.indices or end.quantifier):
+                message = f"inside itself, {end.name.text} has neither an index nor 'all' or 'each'"
+                raise SescError(message, end.name.span)
+        sent, arrival = port_names(link.source_port, link.target_port, (source.part, target.part))
+        link = Link(link.scope, link.query, source, sent, target, arrival, link.span)
+        bare = not (source.quantifier or target.quantifier)
+        if aspect.form == "classes" and bare and _couples_classes(link):
+            link = link._replace(free=True)
+        aspect.links.append(link)
+
+    def place_setting(self, setting: Takes | Behaves) -> None:
+        fits = self._fits(setting.scope, [setting.subject], setting.span)
+        for aspect, (subject,) in fits.items():
+            placed = setting._replace(subject=subject)
+            if isinstance(placed, Behaves):
+                self._place_behaviour(placed, aspect)
+            else:
+                aspect.settings.append(placed)
+
+    def _place_behaviour(self, behaves: Behaves, aspect: Aspect) -> None:
+        subject, kind, label = behaves.subject, behaves.kind, behaves.perspective
+        model = self.entities.get(kind.text)
+        if label and not (model and label.text in model.aspects):
+            hint = did_you_mean(label.text, model.aspects if model else ())
+            raise SescError(f"{kind.text} has no {label.text} perspective", label.span, hint)
+        if not (behaves.query or subject.indices or subject.narrowed):
+            first = aspect.stand_ins.setdefault(subject.part, behaves)
+            if first.kind.text != kind.text:
+                hint = f"it behaves as {first.kind.text} at {first.span}"
+                raise SescError(f"{subject.name.text} has two behaviours", kind.span, hint)
+        elif model and model.aspects:
+            raise SescError(
+                f"{kind.text} has parts, so only a whole entity can behave as it",
+                kind.span,
+                "give these instances a class of their own",
+            )
+        else:
+            aspect.settings.append(behaves)
+
+
+def _few(names: Sequence[str]) -> str:
+    return listed([*names[:_MOST_LISTED], "more"] if len(names) > _MOST_LISTED else names)

@@ -1,0 +1,193 @@
+"""Reads SES and MetaSES sentences as statements."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from lark import Token
+
+from sesc.diagnostics import Errors, SescError, did_you_mean
+from sesc.ir import family
+from sesc.ir.family import End, Port, Range, Scope, Statement
+from sesc.ir.formula import ANYTHING, Counting, Formula, Literal, Name, Pattern, Query, Where
+from sesc.syntax.formulas import FormulaReader
+from sesc.syntax.pes import RULE, plain_value, read_rule
+from sesc.syntax.sentences import Sentence
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("int", "integer", "long", "short", "byte"), "int"),
+    **dict.fromkeys(("double", "float", "real"), "double"),
+    **dict.fromkeys(("string", "text"), "string"),
+    **dict.fromkeys(("boolean", "bool"), "boolean"),
+}
+
+
+def read_statements(sentences: Iterable[Sentence]) -> list[Statement]:
+    statements = []
+    with Errors() as errors:
+        for sentence in sentences:
+            try:
+                statements.append(read_statement(sentence))
+            except SescError as error:
+                errors.extend(error.diagnostics)
+    return statements
+
+
+def read_statement(sentence: Sentence) -> Statement:
+    if RULE.match(sentence.text):
+        return read_rule(sentence)
+    statement: Statement = _SesReader(sentence).read("ses")
+    return statement
+
+
+def _plain(end: End) -> Name:
+    """The subject of a sentence that is about a whole entity."""
+    if end.indices or end.quantifier:
+        raise SescError(
+            f"this sentence is about {end.name.text} as a whole",
+            end.name.span,
+            "leave out the index" if end.indices else f"leave out '{end.quantifier}'",
+        )
+    return end.name
+
+
+class _SesReader(FormulaReader):
+    # A sentence's openings are read before its statement.
+    scope = Scope()
+    loops: Query = ()
+
+    def on_start(self, *parts: Any) -> Statement:
+        statement: Statement = parts[-1]
+        if self.loops and not isinstance(statement, family.Link | family.Takes | family.Behaves):
+            raise SescError(
+                "'for each' opens only a coupling, 'takes' or 'behaves as'", self.sentence.span
+            )
+        return statement
+
+    def on_perspective(self, label: Name) -> None:
+        if self.scope.perspective:
+            raise SescError("this sentence already has a perspective", label.span)
+        self.scope = Scope(label, self.scope.owner)
+
+    def on_within(self, owner: Name) -> None:
+        if self.scope.owner:
+            raise SescError("this sentence already says where it holds", owner.span)
+        self.scope = Scope(self.scope.perspective, owner)
+
+    def on_loop(self, query: Query) -> None:
+        self.loops += query
+
+    def _decomposition(self, entity: End, form: family.Form, parts: tuple[Name, ...]) -> Statement:
+        default = family.CLASSES if form == "classes" else form
+        label = self.scope.perspective.text if self.scope.perspective else default
+        return family.Decomposition(_plain(entity), label, form, parts)
+
+    def on_aspect(self, entity: End, *parts: Name) -> Statement:
+        return self._decomposition(entity, "parts", parts)
+
+    def on_multi_aspect(self, entity: End, unit: Name) -> Statement:
+        return self._decomposition(entity, "copies", (unit,))
+
+    def on_classes(self, entity: End, *parts: Name) -> Statement:
+        return self._decomposition(entity, "classes", parts)
+
+    def on_likeness(self, entity: End, model: Name, label: Name | None) -> Statement:
+        return family.Likeness(_plain(entity), model, label or self.scope.perspective)
+
+    def on_specialization(self, entity: End, options: tuple[Name, ...], label: Name) -> Statement:
+        return family.Specialization(_plain(entity), label, options)
+
+    def on_variables(self, entity: End, *names: Name) -> Statement:
+        return family.Variables(_plain(entity), names)
+
+    def on_range(self, entity: Name, variable: Name, kind: Name, values: Any) -> Statement:
+        if kind.text.lower() not in _TYPES:
+            hint = did_you_mean(kind.text, _TYPES) or "write int, double, string or boolean"
+            raise SescError(f"'{kind.text}' is not a variable's type", kind.span, hint)
+        bounds = Range(_TYPES[kind.text.lower()])
+        if isinstance(values, Range):
+            if bounds.type not in ("int", "double"):
+                raise SescError(f"an interval holds numbers, not {kind.text} values", kind.span)
+            bounds = values._replace(type=bounds.type)
+        elif values:
+            bounds = bounds._replace(values=tuple(self._member(v, bounds.type) for v in values))
+        return family.Bounds(entity, variable, bounds)
+
+    def _member(self, member: Name | Literal, kind: str) -> Any:
+        if isinstance(member, Literal) and isinstance(member.value, str):
+            return member.value
+        if kind == "string":
+            return member.span.text
+        return member.value if isinstance(member, Literal) else plain_value(member.text)
+
+    def on_interval(self, opening: Token, low: Any, _: Token, high: Any, closing: Token) -> Range:
+        ends = Fraction(low.value), Fraction(high.value)
+        return Range("double", *ends, opening == "(", closing == ")")
+
+    def on_options(self, *items: Any) -> tuple[Any, ...]:
+        return items
+
+    on_members = on_indices = on_options
+
+    def on_constant(self, name: Name, value: Formula) -> Statement:
+        return family.Constant(name, value)
+
+    def on_relation(self, relation: End, *columns: Name) -> Statement:
+        return family.Columns(_plain(relation), columns)
+
+    def on_rows(self, relation: End, *rows: Formula) -> Statement:
+        return family.Rows(_plain(relation), rows)
+
+    def on_indexing(self, entity: End, query: Query) -> Statement:
+        names: dict[str, Name] = {}
+        for step in query:
+            if isinstance(step, Counting):
+                names.setdefault(step.name.text, step.name)
+            elif not isinstance(step, Where):
+                for cell in step.pattern:
+                    if isinstance(cell, Name) and cell.text != ANYTHING:
+                        names.setdefault(cell.text, cell)
+        if not names:
+            raise SescError("this sentence names no index", self.sentence.span)
+        return family.Indexing(_plain(entity), tuple(names.values()), query)
+
+    def on_projection(self, entity: End, patterns: list[Pattern], *queries: Query) -> Statement:
+        return family.Indexing(_plain(entity), self.plain_names(patterns), self.on_query(*queries))
+
+    def on_takes(self, subject: End, *arguments: tuple[Name, Formula]) -> Statement:
+        return family.Takes(self.scope, self.loops, subject, arguments, self.sentence.span)
+
+    def on_argument(self, value: Formula, parameter: Name | None) -> tuple[Name, Formula]:
+        if parameter:
+            return parameter, value
+        if isinstance(value, Name):
+            return value, value
+        raise SescError("this value names no parameter", value.span, "write: VALUE as PARAMETER")
+
+    def on_behaves(self, subject: End, kind: Name, perspective: Name | None) -> Statement:
+        span = self.sentence.span
+        return family.Behaves(self.scope, self.loops, subject, kind, perspective, span)
+
+    def on_sends(self, source: End, port: Port, target: End, arrival: Port | None) -> Statement:
+        span = self.sentence.span
+        return family.Link(self.scope, self.loops, source, port, target, arrival, span)
+
+    def on_sends_as(self, source: End, port: Port, arrival: Port, target: End) -> Statement:
+        return self.on_sends(source, port, target, arrival)
+
+    def on_end(self, quantifier: str | None, name: Name, indices: Any) -> End:
+        if quantifier and indices:
+            raise SescError(f"write '{quantifier}' or an index, not both", name.span)
+        return End(name, quantifier, indices or ())
+
+    def on_quantifier(self, token: Token) -> str:
+        return token.lower()
+
+    def on_port(self, name: Name, indices: Any) -> Port:
+        return Port(name.text, indices or ())
+
+    def on_exact_port(self, name: Literal) -> Port:
+        text = str(name.value)
+        if not f"_{text}".isidentifier() or not text:
+            raise SescError("a port's name has only letters, digits and _", name.span)
+        return Port(text, exact=True)
