@@ -57,7 +57,7 @@ def _piece(rng, depth, looks):
     if not depth or rng.random() < 0.7:
         return rng.choice(_ATOMS) + (rng.choice(_REPEATS) if rng.random() < 0.35 else "")
     opening = rng.choice(_GROUPS + _LOOKS * looks)
-    repeat = rng.choice(_REPEATS[:-1]) if rng.random() < 0.4 else ""
+    repeat = rng.choice(_REPEATS[:-3]) if rng.random() < 0.4 else ""
     return f"{opening}{_alternatives(rng, depth - 1, looks)}){repeat}"
 
 

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from sesc.automata.alphabet import MOST_SYMBOLS, Alphabet, set_of
-from sesc.automata.draft import Draft
+from sesc.automata.draft import Draft, Route
 from sesc.automata.ir import Automaton, Pattern
 from sesc.diagnostics import Errors, Place, SescError, warn
 
@@ -47,7 +47,8 @@ def read_jflap(path: Path, name: str) -> Automaton:
     if len(alphabet.names) > MOST_SYMBOLS:
         raise SescError(f"an alphabet has at most {MOST_SYMBOLS} symbols", places[root])
     for source, target, steps in paths:
-        draft.connect(source, target, [set_of(alphabet.codes[c] for c in step) for step in steps])
+        sets = [set_of(alphabet.codes[c] for c in step) for step in steps]
+        draft.connect(source, target, Route(sets))
     return replace(draft.finish([Pattern(finals)]), alphabet=alphabet)
 
 

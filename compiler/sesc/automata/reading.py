@@ -1,5 +1,7 @@
 """Sentences to automata."""
 
+import functools
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +9,15 @@ from fractions import Fraction
 from typing import Any
 
 from sesc.automata.alphabet import BYTES, MOST_SYMBOLS, Alphabet, span
-from sesc.automata.draft import Draft
-from sesc.automata.ir import DEFAULT_HOLD, MOST_PATTERNS, Automaton, Pattern, Role
+from sesc.automata.draft import Draft, Route
+from sesc.automata.ir import DEFAULT_HOLD, MOST_PATTERNS, MOST_STATES, Automaton, Pattern, Role
 from sesc.diagnostics import Errors, SescError, Span, did_you_mean, warn
 from sesc.syntax.parser import parse_sentence, span_of, unquote
 from sesc.syntax.sentences import Sentence
 
 _DECLARATION = re.compile(r"(\w+)\s+is\s+an?\s+(?:acceptor|generator)\b")
 _TRANSITION = re.compile(r"(?i:in)\s+(\w+)\s*,(\s*\w+\s+goes\s+to\b)?")
+_ENDS = re.compile(r"In \w+, (\w+) goes to (\w+)")
 _PROPERTY = re.compile(r"(\w+)\s+(?:(?:starts|accepts|stops|holds)(\s+in\b)?|is\s+past)\b")
 
 
@@ -64,8 +67,15 @@ class _Reader:
         self.past: set[int] | None = None
         self.hold: Fraction | None = None
         self.first_named: dict[int, Span] = {}
+        self.routes: dict[str, list[Route]] = {}
 
     def read(self, sentence: Sentence) -> None:
+        # Most transitions end in words that another has had, and need not be parsed again.
+        ends = _ENDS.match(sentence.text)
+        if ends and (routes := self.routes.get(sentence.text[ends.end() :])):
+            source, target = ((ends[n], sentence.part(*ends.span(n))) for n in (1, 2))
+            self._connect(source, target, routes)
+            return
         self.sentence = sentence
         tree = parse_sentence("automaton", sentence)
         getattr(self, f"_on_{tree.data}")(*tree.children[1:])
@@ -128,28 +138,38 @@ class _Reader:
     def _on_past(self, states: Any) -> None:
         self.past = (self.past or set()) | self._states(states)
 
-    def _on_transition(self, source: Any, target: Any, reading: Any) -> None:
-        ends = self._state(source), self._state(target)
+    def _on_transition(self, source: Any, target: Any, reading: Any, times: Any = None) -> None:
         choices = reading.children[0].children if reading.children else []
-        paths: list[list[int]]
         if reading.data == "nothing":
-            paths = [[]]
+            routes = [Route([])]
         elif reading.data == "anything":
-            paths = [[self.alphabet.symbols]]
-            for choice in choices:
-                paths[0][0] &= ~self._one_step(choice)
+            routes = [Route([self.alphabet.symbols & ~self._one_of(choices)])]
+        elif times:
+            routes = [Route([self._one_of(choices)])]
         else:
-            paths = [self._steps(choice) for choice in choices]
-        for steps in paths:
-            self.draft.connect(*ends, steps)
+            routes = [Route(self._steps(choice)) for choice in choices]
+        if times:
+            counts = [self._whole(count, "a count", MOST_STATES) for count in times.children]
+            if counts[0] > counts[-1]:
+                raise SescError("this range runs backwards", self._span(times))
+            steps = [*routes[0].steps] * counts[-1]
+            routes = [Route(steps, min(counts[-1] - counts[0], len(steps)))]
+        self.routes[self.sentence.text[target.end_pos :]] = routes
+        self._connect((str(source), self._span(source)), (str(target), self._span(target)), routes)
+
+    def _connect(
+        self, source: tuple[str, Span], target: tuple[str, Span], routes: list[Route]
+    ) -> None:
+        ends = self._state(*source), self._state(*target)
+        for route in routes:
+            self.draft.connect(*ends, route)
 
     def _states(self, states: Any) -> set[int]:
-        return {self._state(token) for token in states.children}
+        return {self._state(str(token), self._span(token)) for token in states.children}
 
-    def _state(self, token: Any) -> int:
-        state = self.draft.state(str(token))
-        if state not in self.first_named:
-            self.first_named[state] = self._span(token)
+    def _state(self, name: str, where: Span) -> int:
+        state = self.draft.state(name)
+        self.first_named.setdefault(state, where)
         return state
 
     def _alphabet(self, tokens: list[Any]) -> Alphabet:
@@ -181,6 +201,9 @@ class _Reader:
         if not self.alphabet.symbols >> code & 1:
             raise SescError(f"byte {code} is not in the alphabet", self._span(choice))
         return [1 << code]
+
+    def _one_of(self, choices: list[Any]) -> int:
+        return functools.reduce(operator.or_, map(self._one_step, choices), 0)
 
     def _one_step(self, choice: Any) -> int:
         steps = self._steps(choice)

@@ -5,18 +5,10 @@ from dataclasses import replace
 
 from sesc.automata.ir import Automaton, Edges, Pattern, joined, reachable
 
-_MOST_ROUNDS = 4
-
 
 def reduce(automaton: Automaton) -> Automaton:
     """Drop useless states, then merge common suffixes and common prefixes."""
-    automaton = trim(automaton)
-    for _ in range(_MOST_ROUNDS):
-        merged = merge_suffixes(automaton)
-        automaton = merge_prefixes(merged)
-        if len(automaton.states) == len(merged.states):
-            break
-    return automaton
+    return merge_prefixes(merge_suffixes(trim(automaton)))
 
 
 def trim(automaton: Automaton) -> Automaton:

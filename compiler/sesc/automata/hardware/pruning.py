@@ -12,7 +12,7 @@ _SEVERAL = -1
 def pruned(automaton: Automaton) -> Automaton:
     """An automaton with the same results. It no longer tells where matches end."""
     automaton = trim(replace(automaton, past=None))
-    return reduce(_without_false_starts(reduce(_without_afterthoughts(automaton))))
+    return reduce(_without_false_starts(_without_afterthoughts(automaton)))
 
 
 def always_active(automaton: Automaton) -> set[int]:

@@ -15,6 +15,7 @@ _sre_compiler: Any = import_module("re._compiler")
 
 _ONE_BYTE = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
 _MOST_WORK = 3 * MOST_STATES
+_LONG_REPEAT = 8
 NEWLINE = set_of(b"\n")
 WORD = set_of(b"".join(re.findall(rb"\w", bytes(range(256)))))
 
@@ -171,6 +172,12 @@ class _Builder:
             again = self.sequence(body, flags, loop)
             options += [again, then][::order]
             entry, least = (again, least - 1) if least else (loop, 0)
+        elif most - least >= _LONG_REPEAT and self._atomic_forks is None:
+            # One copy comes last whatever the count, so what follows is entered from one state.
+            entry = final = self.sequence(body, flags, then)
+            for _ in range(most - max(least, 1)):
+                entry = self._fork([self.sequence(body, flags, entry), final])
+            entry, least = (entry, least - 1) if least else (self._fork([entry, then]), 0)
         else:
             for _ in range(most - least):
                 entry = self._fork([self.sequence(body, flags, entry), then][::order])
