@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +33,8 @@ class Coverage(NamedTuple):
 
 def covering_rows(forest: Forest, seed: int = 0) -> Floats:
     """Rows that reach every reachable leaf, with each threshold's nearest value on both sides."""
-    features = forest.features
-    edges = _edges(forest)
-    choices = [np.concatenate([e, _extremes(f.type)]) for e, f in zip(edges, features, strict=True)]
-    pinned = [pins for tree in forest.trees for pins in _corners(tree, features)]
+    choices = _telling_values(forest)
+    pinned = [pins for tree in forest.trees for pins in _corners(tree, forest.features)]
     random = np.random.default_rng(seed)
     sweep = max(map(len, choices))
     rows = np.column_stack(
@@ -49,6 +48,12 @@ def covering_rows(forest: Forest, seed: int = 0) -> Floats:
     return rows
 
 
+def edge_rows(forest: Forest, count: int) -> Floats:
+    """A few rows of values that lie next to thresholds. They are the same every time."""
+    random = Random(0)
+    return np.array([random.choices(values, k=count) for values in _telling_values(forest)]).T
+
+
 def coverage(predictor: Predictor, rows: Floats) -> Coverage:
     forest = predictor.forest
     reached = [set(column.tolist()) for column in predictor.leaves(rows).T]
@@ -59,6 +64,11 @@ def coverage(predictor: Predictor, rows: Floats) -> Coverage:
     edges = _edges(forest)
     tried = sum(int(np.isin(e, column).sum()) for e, column in zip(edges, rows.T, strict=True))
     return Coverage(sum(map(len, reached)), sum(map(len, reachable)), tried, sum(map(len, edges)))
+
+
+def _telling_values(forest: Forest) -> list[list[float]]:
+    pairs = zip(_edges(forest), forest.features, strict=True)
+    return [[*edges.tolist(), *_extremes(feature.type)] for edges, feature in pairs]
 
 
 def _edges(forest: Forest) -> list[Floats]:

@@ -88,6 +88,13 @@ class Tree(NamedTuple):
         """The distinct questions, the root's first."""
         return list({n.question: None for n in self.nodes.values() if isinstance(n, Split)})
 
+    def depth(self) -> int:
+        """The most questions on any path."""
+        below: dict[int, int] = {}
+        for at, node in reversed(list(self.nodes.items())):
+            below[at] = 1 + max(below[node.yes], below[node.no]) if isinstance(node, Split) else 0
+        return below[self.root]
+
     def outcomes(self) -> list[tuple[int, ...]]:
         """The distinct leaves' scores."""
         return list({n.scores: None for n in self.nodes.values() if isinstance(n, Leaf)})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sesc.forest.ir import Feature, Forest, Leaf, Split, Tree
 from sesc.forest.thresholds import with_thresholds_only
-from sesc.ir.network import Argument, Network
+from sesc.ir.network import Argument, Network, Stage
 from sesc.library import instantiate
 
 _FLOAT32_BITS = 24
@@ -32,7 +32,7 @@ class Carrier(NamedTuple):
         return f"{self.whole[0] - 1} to {self.whole[1]}" if self.whole else self.name
 
 
-def forest_network(forest: Forest, stage: str = "pruned") -> Network:
+def forest_network(forest: Forest, stage: Stage = "pruned") -> Network:
     carrier = Carrier.of(forest.features)
     outputs = len(forest.intercepts)
     trees = with_thresholds_only(forest).trees or (Tree(0, {0: Leaf((0,) * outputs)}),)

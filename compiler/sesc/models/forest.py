@@ -1,21 +1,28 @@
 """A forest as a model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from sesc.backends.design import Design, HardwareOptions
-from sesc.diagnostics import SescError, did_you_mean
+from sesc.diagnostics import Place, SescError, UsageError, did_you_mean
+from sesc.forest.coverage import coverage, covering_rows, edge_rows
 from sesc.forest.inputs import typed_rows
 from sesc.forest.ir import Forest, Label
-from sesc.forest.predict import Integers, Predictor
+from sesc.forest.predict import Integers, Predictor, answers_from
 from sesc.forest.types import Floats
 from sesc.forest.writer import forest_text
-from sesc.ir.network import Network
+from sesc.ir.network import Network, Stage
 from sesc.models.base import Model, RunRequest, Verdict, VerifyRequest
+from sesc.syntax.parser import quote
+from sesc_sim.hdl.stream import Folder, Transaction
+
+_BENCH_ROWS = 48
+_DIFFERS = "differs from the DEVS model on"
 
 
 class ForestModel(Model):
@@ -58,10 +65,16 @@ class ForestModel(Model):
         """Each row's whole-number total for each class, as the hardware adds them up."""
         return self._predictor.totals(self._typed(X))
 
-    def network(self) -> Network:
-        raise SescError("x")
+    def network(self, stage: Stage = "pruned") -> Network:
+        from sesc.forest.network import forest_network
+
+        return forest_network(self.forest, stage)
 
     def design(self, options: HardwareOptions) -> Design:
+        if options.style == "modular":
+            from sesc.backends import modular
+
+            return modular.design(self.system(), options)
         if options.style == "memory":
             from sesc.backends.memory.design import memory_design
 
@@ -70,11 +83,119 @@ class ForestModel(Model):
 
         return fused_forest(self.forest, options)
 
+    def vectors(self, design: Design) -> Sequence[Transaction]:
+        from sesc.checking.forest import Result, transactions
+
+        if design.manifest["style"] == "modular":
+            return ()
+        rows = edge_rows(self.forest, _BENCH_ROWS)
+        totals = self._predictor.totals(rows)
+        results = map(
+            Result, answers_from(self.forest, totals).tolist(), map(tuple, totals.tolist())
+        )
+        return transactions(self.forest, design.manifest, rows, list(results))
+
     def run_lines(self, request: RunRequest) -> Iterable[str]:
-        raise SescError("x")
+        from sesc.checking import forest as running
+
+        request.refuse("a forest", "until", "show_ignored")
+        if request.input is None:
+            raise UsageError(
+                "a forest needs rows to run on", hint="give them with --input DATA.csv"
+            )
+        rows, _ = self._read(request.input)
+        if request.on == "devs":
+            model = self.devs()
+            results, trace = running.run_on_devs(self.forest, model, rows, bool(request.trace))
+        elif request.hardware.style == "modular" or (request.trace and not request.hardware.style):
+            from sesc.checking import modular
+
+            model = self.devs()
+            events = list(running.sample_events(self.forest, model, rows))
+            outputs, trace = modular.run(
+                self.system(), events, trace=bool(request.trace), options=request.hardware
+            )
+            results = running.results_of(outputs)
+        else:
+            request.refuse(f"the {request.hardware.style or 'fused'} style", "trace")
+            results = running.run_on_stream(self.forest, self.design(request.hardware), rows)
+        if request.trace:
+            from sesc_sim.devs.traces import write_trace
+
+            write_trace(request.trace, model, trace)
+        answers = np.array([result.answer for result in results], np.int64)
+        return map(_printed, self._meanings(answers).tolist())
 
     def cross_check(self, request: VerifyRequest) -> Verdict:
-        raise SescError("x")
+        if request.until is not None:
+            raise UsageError("--until does not apply to a forest")
+        if request.input:
+            rows, name_row = self._read(request.input)
+        else:
+            rows = covering_rows(self.forest, request.seed)
+            name_row = "generated sample {}".format
+        if not len(rows):
+            raise SescError("there are no rows to verify with", Place(str(request.input)))
+        folder = Folder.read(request.folder) if request.folder else None
+        style = folder.manifest.get("style") if folder else request.hardware.style
+        if style == "modular":
+            verdict = self._check_modular(rows, request)
+        else:
+            verdict = self._check_stream(rows, folder, name_row, request)
+        if not verdict.agreed:
+            return verdict
+        return Verdict(True, f"{verdict.report}\n  covered: {coverage(self._predictor, rows)}")
+
+    def _check_modular(self, rows: Floats, request: VerifyRequest) -> Verdict:
+        from sesc.checking import modular
+        from sesc.checking.forest import sample_events
+
+        return Verdict(
+            *modular.cross_check(
+                self.system(),
+                list(sample_events(self.forest, self.devs(), rows)),
+                seed=request.seed,
+                options=request.hardware,
+                simulator=request.simulator,
+                folder=request.folder,
+                waveform=request.waveform,
+            )
+        )
+
+    def _check_stream(
+        self,
+        rows: Floats,
+        folder: Folder | None,
+        name_row: Callable[[int], str],
+        request: VerifyRequest,
+    ) -> Verdict:
+        from sesc.checking.forest import check_ports, check_stream_design, run_on_devs
+
+        design = folder or self.design(request.hardware)
+        check_ports(self.forest, design.manifest, request.folder)
+        results, _ = run_on_devs(self.forest, self.devs(), rows)
+        agreed, detail = check_stream_design(
+            self.forest,
+            design,
+            rows,
+            results,
+            simulator=request.simulator,
+            seed=request.seed,
+            waveform=request.waveform,
+            name_row=name_row,
+        )
+        said = (
+            f"agrees with the DEVS model on {len(rows):,} samples\n  ran:" if agreed else _DIFFERS
+        )
+        return Verdict(agreed, f"{self.name}: the Verilog {said} {detail}")
+
+    def _read(self, path: Path) -> tuple[Floats, Callable[[int], str]]:
+        """A table's typed rows, and what to call each."""
+        from sesc.tables.samples import read_samples
+
+        samples = read_samples(path, self.feature_names)
+        rows = typed_rows(self.forest.features, samples.values, samples.place)
+        return rows, lambda row: f"row {row + 1} ({samples.place(row, 0)})"
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -106,3 +227,9 @@ class ForestModel(Model):
                 f"X must have rows of {len(names)} values, but its shape is {raw.shape}"
             )
         return typed_rows(self.forest.features, raw)
+
+
+def _printed(label: Label) -> str:
+    """One line for each row, whatever the label holds."""
+    text = str(label)
+    return text if text.splitlines() == [text] else quote(text)

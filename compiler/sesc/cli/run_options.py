@@ -1,0 +1,36 @@
+"""The options that say what a model is run on, and for how long."""
+
+import argparse
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from pathlib import Path
+
+_MOST_DIGITS = 40
+
+
+def add_run_options(parser: argparse.ArgumentParser, without_input: str) -> None:
+    parser.add_argument(
+        "--input",
+        type=Path,
+        metavar="FILE",
+        help="a forest's table, an acceptor's strings, or a network's time,port,value rows "
+        f"(default: {without_input})",
+    )
+    parser.add_argument("--until", type=_time, metavar="T", help="simulate times below T")
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="(default: 0)")
+
+
+def _time(text: str) -> Fraction:
+    try:
+        time = Decimal(text)
+        if time.is_finite() and time >= 0 and abs(time.adjusted()) <= _MOST_DIGITS:
+            return Fraction(time)
+    except InvalidOperation:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a time from 0 up, such as 100 or 2.5")
+
+
+def _seed(text: str) -> int:
+    if text.isdecimal() and int(text) < 1 << 32:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to 2^32 - 1")

@@ -1,0 +1,54 @@
+"""sesc verify: a model's Verilog against its DEVS model, under cocotb."""
+
+import argparse
+from pathlib import Path
+
+from sesc.cli.hardware_options import add_hardware_options, hardware_options
+from sesc.cli.loading import load_model
+from sesc.cli.model_options import add_model_options
+from sesc.cli.run_options import add_run_options
+from sesc.models.base import VerifyRequest
+
+EXAMPLE = """\
+sesc verify forest.ses --input data.csv
+sesc verify forest.ses --scores --simulator icarus
+sesc verify forest.ses --folder rtl"""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_model_options(parser)
+    add_run_options(parser, "generated to cover the model")
+    parser.add_argument(
+        "--simulator",
+        choices=("verilator", "icarus"),
+        default="verilator",
+        help="(default: verilator)",
+    )
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        metavar="DIR",
+        help="check the Verilog in an output folder as it stands",
+    )
+    parser.add_argument(
+        "--waveform",
+        type=Path,
+        metavar="OUT.vcd",
+        help="where a mismatch is saved (default: mismatch.vcd, numbered if that exists)",
+    )
+    add_hardware_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    request = VerifyRequest(
+        input=arguments.input,
+        simulator=arguments.simulator,
+        until=arguments.until,
+        seed=arguments.seed,
+        hardware=hardware_options(arguments),
+        folder=arguments.folder,
+        **({"waveform": arguments.waveform} if arguments.waveform else {}),
+    )
+    verdict = load_model(arguments).cross_check(request)
+    print(verdict.report)
+    return 0 if verdict.agreed else 1
