@@ -52,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(error, file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except SimulationError as error:
-        print(Diagnostic(str(error)).render(), file=sys.stderr)
+        cause, place = getattr(error, "cause", error), getattr(error, "place", None)
+        print(f"{place or 'sesc'}: error: {cause}", file=sys.stderr)
     except BrokenPipeError:
         # The reader has all that it wants; keep Python's last flush from complaining.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """Builds a module. Equal expressions become one net, and ranges fold what they decide."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any
 
 from sesc.rtl.netlist import Instance, Module, Net, Op, Port, Update, cone
@@ -37,7 +38,7 @@ class Circuit:
             self._inputs,
             self._outputs,
             tuple(self._instances),
-            tuple(nets),
+            tuple(sorted(nets, key=attrgetter("serial"))),
         )
 
     # Ports, state and hierarchy. Names of ports and parameters must be legal already.
@@ -193,6 +194,17 @@ class Circuit:
         a, b = self.net(left), self.net(right)
         return self.make(Op.AT_MOST, (a, b), int(a.high <= b.low or a is b), int(a.low <= b.high))
 
+    def above(self, value: Net, limit: int, if_equal: Value = 0) -> Net:
+        """A comparison written as gates, for a value that is not negative."""
+        tie = self.net(if_equal)
+        if tie.op is Op.CONSTANT:
+            limit, tie = limit - tie.low, self.net(0)
+        if not value.low <= limit < value.high + tie.high:
+            return self.net(limit < value.low)
+        if not tie.high and limit == (1 << value.width - 1) - 1:
+            return self.bits(value, value.width - 1)
+        return self.make(Op.ABOVE, (value, tie), 0, 1, limit)
+
     def equal(self, left: Value, right: Value) -> Net:
         a, b = self.net(left), self.net(right)
         if (a.low, a.high) == (0, 1) and b.op is Op.CONSTANT and b.low in (0, 1):
@@ -212,7 +224,7 @@ class Circuit:
             if offset == wraps == 0:
                 return net
             bottom, top = low - (wraps << width), high - (wraps << width)
-        if net.op is Op.BITS and offset + width <= net.width:
+        if net.op is Op.BITS and net.name is None and offset + width <= net.width:
             return self.bits(net.args[0], net.detail + offset, width, signed)
         if net.op is Op.CONCAT:
             start = 0

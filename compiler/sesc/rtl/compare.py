@@ -1,28 +1,26 @@
 """Comparisons as plain gates, which pack into LUTs better than a carry chain does."""
 
-from itertools import groupby
-
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Net
 
+# A pipeline can be cut only between the chunks of a wide comparison.
+_CHUNK = 12
 
-def at_most_constant(circuit: Circuit, value: Net, limit: int, split: int = 0) -> Net:
-    """Whether `value` is at most `limit`. Limits that agree above bit `split` share that logic."""
+
+def at_most_constant(circuit: Circuit, value: Net, limit: int) -> Net:
+    """Whether `value` is at most `limit`."""
     if not value.low <= limit < value.high:
         return circuit.net(limit >= value.high)
-    if split:
-        top = circuit.bits(value, split, value.width - split)
-        rest = at_most_constant(circuit, circuit.bits(value, 0, split), limit % (1 << split))
-        below, within = (at_most_constant(circuit, top, (limit >> split) - i) for i in (1, 0))
-        return circuit.any([below, circuit.all([within, rest])])
-    bits = circuit.each_bit(value)
     if value.low < 0:
-        bits = [*bits[:-1], circuit.not_(bits[-1])]
-        limit += 1 << value.width - 1
+        sign, rest = circuit.bits(value, value.width - 1), value.width - 1
+        lower = at_most_constant(circuit, circuit.concat([(value, rest)]), limit % (1 << rest))
+        return circuit.all([sign, lower]) if limit < 0 else circuit.any([sign, lower])
     above = circuit.net(0)
-    for limit_has_one, run in groupby(range(len(bits)), lambda i: limit >> i & 1):
-        gate = circuit.all if limit_has_one else circuit.any
-        above = gate([*(bits[i] for i in run), above][::-1])
+    for offset in range(0, value.width, _CHUNK):
+        chunk = circuit.bits(value, offset, min(_CHUNK, value.width - offset))
+        if value.name:
+            circuit.named(chunk, f"{value.name}_from_bit{offset}")
+        above = circuit.above(chunk, (limit >> offset) % (1 << _CHUNK), above)
     return circuit.not_(above)
 
 

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from itertools import count
 from typing import Any, NamedTuple
+
+_SERIALS = count()
 
 
 class Op(Enum):
@@ -25,6 +28,7 @@ class Op(Enum):
     DIVIDE = "/"
     REMAINDER = "%"
     AT_MOST = "<="
+    ABOVE = "above"  # as gates: a value is above the limit `detail`, or equal and a bit is set
     EQUAL = "=="
     MUX = "?"  # condition, value if 1, value if 0
     BITS = "bits"  # `detail` is the offset; the result's range says whether it is signed
@@ -45,7 +49,7 @@ def width_of(low: int, high: int) -> int:
 class Net:
     """A value from `low` to `high`. `name`, `note` and `part` are for people and for reports."""
 
-    __slots__ = ("args", "detail", "high", "low", "name", "note", "op", "part", "width")
+    __slots__ = ("args", "detail", "high", "low", "name", "note", "op", "part", "serial", "width")
 
     def __init__(
         self, op: Op, args: tuple["Net", ...], low: int, high: int, detail: Any, part: str
@@ -59,6 +63,13 @@ class Net:
         self.part = part
         self.name: str | None = None
         self.note: str | None = None
+        self.serial = next(_SERIALS)
+
+    def reading(self, args: tuple["Net", ...]) -> "Net":
+        """The same operation, name and place in the text, on other args."""
+        copy = Net(self.op, args, self.low, self.high, self.detail, self.part)
+        copy.name, copy.note, copy.serial = self.name, self.note, self.serial
+        return copy
 
     def __repr__(self) -> str:
         return f"<{self.name or self.op.name} {self.low}..{self.high}>"

@@ -1,12 +1,14 @@
 """Cuts feed-forward logic into stages of equal delay, at the places that take fewest registers."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Net, Op, cone
 from sesc.rtl.timing import REGISTER_NS, delay_of
 
 DEFAULT_CLOCK_MHZ = 150.0
+_WIRING = (Op.BITS, Op.CONCAT, Op.NOT)
 _SLACK = 1e-9
 _SEARCH_STEPS = 6
 
@@ -26,17 +28,21 @@ def pipeline(
         period = max(1000 / (clock or DEFAULT_CLOCK_MHZ) - REGISTER_NS, 0)
         stages = 1 + max(graph.latest(period), default=0)
     stage = graph.assign(stages)
-    moved: list[Net] = []
-    for net, args, at in zip(graph.nets, graph.args, stage, strict=True):
-        if at:
-            delayed = iter([circuit.delay(moved[arg], at - stage[arg]) for arg in args])
-            inputs = tuple(old if old.op is Op.CONSTANT else next(delayed) for old in net.args)
-            copy = Net(net.op, inputs, net.low, net.high, net.detail, net.part)
-            copy.name, copy.note = net.name, net.note
-            net = copy
-        moved.append(net)
-    final = {graph.nets[i]: circuit.delay(moved[i], stages - 1 - stage[i]) for i in graph.outputs}
-    return [final.get(net, net) for net in outputs], stages
+    placed: dict[Net, tuple[Net, int]] = {}
+
+    @cache
+    def seen_from(net: Net, now: int) -> Net:
+        """`net` as a later stage reads it. Plain wiring is repeated there, not registered."""
+        if net.op is Op.CONSTANT:
+            return net
+        moved, at = placed[net]
+        if at < now and net.op in _WIRING and (net.name is None or net.op is Op.CONCAT):
+            return net.reading(tuple(seen_from(arg, now) for arg in net.args))
+        return circuit.delay(moved, now - at)
+
+    for net, at in zip(graph.nets, stage, strict=True):
+        placed[net] = net.reading(tuple(seen_from(a, at) for a in net.args)) if at else net, at
+    return [seen_from(net, stages - 1) for net in outputs], stages
 
 
 class _Graph:

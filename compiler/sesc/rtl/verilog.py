@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 
 from sesc.rendering import render
 from sesc.rtl.names import Namespace, comment
@@ -62,6 +63,7 @@ class _Writer:
         self.tables: dict[tuple[int, ...], list[str]] = {}
         self.constants: list[str] = []
         self.logic: list[str] = []
+        self.part = ""
 
     def text(self) -> str:
         module = self.module
@@ -126,7 +128,13 @@ class _Writer:
         fixed = net in self.fixed or net.op is Op.CONSTANT
         kind = f"localparam [{net.width - 1}:0] " if fixed else f"wire {_size(net.width)}"
         line = _folded(f"{kind}{self._claim(net)} = {text};")
-        self.logic.append(f"{line}  {comment(net.note)}" if net.note else line)
+        if net.part != self.part and net.part:
+            self.part = net.part
+            self.logic += [""] * bool(self.logic) + [comment(f"---- {net.part} ----")]
+        if net.note and len(line) + len(net.note) > _COLUMNS - 5:
+            self.logic += [comment(net.note), line]
+        else:
+            self.logic.append(f"{line}  {comment(net.note)}" if net.note else line)
 
     def _expression(self, net: Net) -> str:
         op, args, width = net.op, net.args, net.width
@@ -146,6 +154,8 @@ class _Writer:
             return f"{{{', '.join(reversed(fields))}}}"
         if op is Op.TABLE:
             return self._look_up(net)
+        if op is Op.ABOVE:
+            return self._above(args[0], net.detail, args[1])
         if op is Op.CARRY_ADD:
             return self._carry_add(net)
         if op in _WORDWISE:
@@ -156,6 +166,20 @@ class _Writer:
         if low < 0 and op is Op.AT_MOST:
             left, right = f"$signed({left})", f"$signed({right})"
         return f"{left} {op.value} {right}"
+
+    def _above(self, value: Net, limit: int, if_equal: Net) -> str:
+        """From the low end: all bits must be set where the limit has ones, or any where zeros."""
+        text = self._operand(if_equal, 1) if if_equal.high else ""
+        offset, nested = 0, False
+        for one, run in groupby(f"{limit:0{value.width}b}"[::-1]):
+            gate, size = "&" if one == "1" else "|", len(list(run))
+            if text or gate == "|":
+                bits = self._field(value, offset, size)
+                bits = f"({gate}{bits})" if size > 1 else bits
+                rest = f"({text})" if nested else text
+                text, nested = (f"{bits} {gate} {rest}", True) if text else (bits, False)
+            offset += size
+        return text
 
     def _carry_add(self, net: Net) -> str:
         """Yosys merges chained additions into full adders and reorders their operands, which

@@ -2,87 +2,112 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 from sesc.forest.inputs import offsets
 from sesc.forest.ir import Forest, Question
 from sesc.forest.types import InputType
+from sesc.forest.words import spell_number
 from sesc.forest.writer import spell_question
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.compare import at_most_constant
 from sesc.rtl.names import legal
 from sesc.rtl.netlist import Net
 
-# Gates are smaller than the carry chain that `<=` becomes, but take far longer to write out and
-# to synthesise. Past this many compared bits a forest needs the memory style to fit any part.
+# Gates are smaller than the carry chain that `<=` becomes, but far slower to simulate and to
+# synthesise. Past this many compared bits, a forest needs the memory style to fit most parts.
 _MOST_BITS_AS_GATES = 250_000
+_IN_A_NAME = str.maketrans({".": "p", "-": "m", "+": None})
 
 
-class Comparators:
-    def __init__(self, circuit: Circuit, sample: Net, forest: Forest) -> None:
-        self._circuit = circuit
-        self._sample = sample
-        self._features = features = forest.features
-        self._offsets = offsets(features)
-        compared = sum(features[question.feature].type.width for question in forest.questions())
-        self._as_gates = compared <= _MOST_BITS_AS_GATES
-        self._field = cache(self._slice)
-        self._float = cache(self._unpack_float)
-        self.answer = cache(self._answer)
+def comparators(circuit: Circuit, sample: Net, forest: Forest) -> dict[Question, Net]:
+    """The answer to each question that the forest asks."""
+    questions = sorted(forest.questions())
+    starts = offsets(forest.features)
+    compared = sum(forest.features[question.feature].type.width for question in questions)
 
-    def _answer(self, question: Question) -> Net:
-        c, feature = self._circuit, self._features[question.feature]
-        outer, c.part = c.part, "comparators"
-        kind, number = feature.type, question.feature
-        if question.limit is not None:
-            net = self._at_most(number, question.limit, question.missing)
-        else:
-            within = [
-                c.all([c.not_(self._below(number, low)), self._at_most(number, high)])
-                for low, high in question.ranges
-            ]
-            net = c.any(
-                [*within, self._float(number)[2] if question.missing and kind.floating else 0]
+    @cache
+    def field(number: int) -> _Field:
+        name, kind = forest.features[number][:2]
+        signed = kind.signed and not kind.floating
+        bits = circuit.bits(sample, starts[number], kind.width, signed)
+        circuit.named(bits, legal(name), str(kind))
+        return _Field(circuit, bits, legal(name), kind, compared <= _MOST_BITS_AS_GATES)
+
+    answers = {}
+    for question in questions:
+        asked = field(question.feature)
+        limit = question.limit
+        test = "in" if limit is None else f"le_{spell_number(limit, asked.kind)}"
+        name = f"{asked.name}_{test.translate(_IN_A_NAME)}"
+        said = spell_question(question, forest.features)
+        answers[question] = circuit.named(asked.answer(question), name, said)
+    return answers
+
+
+class _FloatParts(NamedTuple):
+    size: Net
+    exponent: Net
+    mantissa: Net
+
+
+class _Field:
+    """One feature's bits, and the comparisons on them."""
+
+    def __init__(
+        self, circuit: Circuit, bits: Net, name: str, kind: InputType, gates: bool
+    ) -> None:
+        self.name = name
+        self.kind = kind
+        self._circuit = c = circuit
+        self._bits = bits
+        self._as_gates = gates
+        self._missing = self._negative = c.net(0)
+        if kind.floating:
+            top, point = kind.width - 1, kind.mantissa
+            self._parts = _FloatParts(
+                c.named(c.bits(bits, 0, top), f"{name}_size"),
+                c.named(c.bits(bits, point, top - point), f"{name}_exponent"),
+                c.named(c.bits(bits, 0, point), f"{name}_mantissa"),
             )
-        c.part = outer
-        said = spell_question(question, self._features)
-        return c.named(net, f"{self._field(number).name or 'x'}_test", said)
+            present = c.named(self._size_at_most(int(kind.bits(math.inf))), f"{name}_present")
+            self._negative = c.named(c.all([c.bits(bits, top), present]), f"{name}_negative")
+            self._missing = c.not_(present)
 
-    def _below(self, number: int, value: float) -> Net:
-        if value == -math.inf:
-            return self._circuit.net(0)
-        return self._at_most(number, float(self._features[number].type.before(value)))
+    def answer(self, question: Question) -> Net:
+        c = self._circuit
+        cases = [
+            self._at_most(high)
+            if low == -math.inf
+            else c.all([c.not_(self._at_most(float(self.kind.before(low)))), self._at_most(high)])
+            for low, high in question.ranges
+        ]
+        return c.any([*cases, self._missing] if question.missing else cases)
 
-    def _at_most(self, number: int, limit: float, missing: bool = False) -> Net:
-        c, kind = self._circuit, self._features[number].type
+    def _at_most(self, limit: float) -> Net:
+        """A missing value is at most nothing."""
+        c, kind = self._circuit, self.kind
         if not kind.floating:
-            if not kind.lowest <= limit < kind.highest:
-                return c.net(limit >= kind.highest)
-            return self._compare(self._field(number), int(limit / kind.step))
-        # The bits of a float's magnitude are in the order of its size, with NaN above infinity.
-        magnitude, negative, is_nan = self._float(number)
+            steps = min(max(limit, kind.lowest - kind.step), kind.highest) / kind.step
+            return self._compare(self._bits, int(steps))
         size = int(kind.bits(abs(limit)))
         if limit >= 0:
-            ordinary = c.any([negative, self._compare(magnitude, size, kind)])
-        else:
-            ordinary = c.all([negative, c.not_(self._compare(magnitude, size - 1, kind))])
-        return c.any([ordinary, is_nan]) if missing else ordinary
+            return c.any([self._negative, self._size_at_most(size)])
+        return c.all([self._negative, c.not_(self._size_at_most(size - 1))])
 
-    def _compare(self, value: Net, limit: int, floating: InputType | None = None) -> Net:
+    def _size_at_most(self, size: int) -> Net:
+        """Below its sign, a float's bits are in the order of its size, with NaN above infinity."""
+        c, parts = self._circuit, self._parts
         if not self._as_gates:
-            return self._circuit.at_most(value, limit)
-        return at_most_constant(self._circuit, value, limit, floating.mantissa if floating else 0)
+            return c.at_most(parts.size, size)
+        exponent, mantissa = divmod(size, 1 << self.kind.mantissa)
+        below, within = (
+            c.named(self._compare(parts.exponent, most), f"{parts.exponent.name}_le_{most}")
+            for most in (exponent - 1, exponent)
+        )
+        return c.any([below, c.all([within, self._compare(parts.mantissa, mantissa)])])
 
-    def _slice(self, number: int) -> Net:
-        name, kind = self._features[number][:2]
-        signed = kind.signed and not kind.floating
-        field = self._circuit.bits(self._sample, self._offsets[number], kind.width, signed)
-        return self._circuit.named(field, legal(name), str(kind))
-
-    def _unpack_float(self, number: int) -> tuple[Net, Net, Net]:
-        """The magnitude, whether the sign is negative and the value a number, and whether NaN."""
-        c, kind, field = self._circuit, self._features[number].type, self._field(number)
-        magnitude = c.named(c.bits(field, 0, kind.width - 1), f"{field.name}_size")
-        a_number = self._compare(magnitude, int(kind.bits(math.inf)), kind)
-        negative = c.all([c.bits(field, kind.width - 1), a_number])
-        c.named(a_number, f"{field.name}_present")
-        return magnitude, c.named(negative, f"{field.name}_negative"), c.not_(a_number)
+    def _compare(self, value: Net, limit: int) -> Net:
+        if self._as_gates:
+            return at_most_constant(self._circuit, value, limit)
+        return self._circuit.at_most(value, limit)

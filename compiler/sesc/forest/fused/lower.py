@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sesc.forest.fused.comparators import Comparators
+from sesc.forest.fused.comparators import comparators
 from sesc.forest.fused.scores import as_margin, from_zero, without_common_factor
 from sesc.forest.fused.trees import tree_scores
 from sesc.forest.ir import Forest
@@ -59,9 +59,10 @@ def lower_forest(circuit: Circuit, forest: Forest, sample: Net, keep_totals: boo
 
 def _terms(circuit: Circuit, forest: Forest, sample: Net, names: list[str]) -> list[list[Net]]:
     """For each total, a score from each tree."""
-    comparators = Comparators(circuit, sample, forest)
+    circuit.part = "comparators"
+    answers = comparators(circuit, sample, forest)
     circuit.part = "trees"
-    by_tree = [tree_scores(circuit, tree, comparators.answer, names) for tree in forest.trees]
+    by_tree = [tree_scores(circuit, tree, answers.__getitem__, names) for tree in forest.trees]
     return [[scores[i] for scores in by_tree] for i in range(len(names))]
 
 
