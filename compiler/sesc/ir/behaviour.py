@@ -195,6 +195,7 @@ class Phase(NamedTuple):
     exits: tuple[Transition, ...]
     folds: tuple[Fold, ...]
     reactions: tuple[Reaction, ...]
+    span: Span | None = None
 
 
 class Port(NamedTuple):
@@ -251,6 +252,16 @@ class Behaviour:
         for phase in self.phases:
             for fold in phase.folds:
                 yield from fold.actions
+
+    def expressions(self) -> Iterator[Expression]:
+        found: list[Expression | None] = [variable.initial for variable in self.variables]
+        found += (action.value for action in self.actions() if isinstance(action, Assign))
+        for transition in self.transitions():
+            found += transition.guard, transition.hold
+        for phase in self.phases:
+            found += (fold.guard for fold in phase.folds)
+            found += (each for send in phase.sends for each in (send.guard, send.value))
+        return filter(None, found)
 
     @property
     def draws(self) -> bool:

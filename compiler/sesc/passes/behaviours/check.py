@@ -1,0 +1,293 @@
+"""Checks a script's states and rules, and gives its behaviour for one class of instances."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from sesc.diagnostics import Errors, SescError, Span, did_you_mean, warn
+from sesc.ir.behaviour import (
+    Action,
+    Assign,
+    Behaviour,
+    Expression,
+    Fold,
+    Phase,
+    Port,
+    Reaction,
+    Send,
+    Transition,
+)
+from sesc.ir.script import Declaration, Rule, Script, State, Term
+from sesc.passes.behaviours.arguments import Settled
+from sesc.passes.behaviours.compounds import Place, covering
+from sesc.passes.behaviours.members import Members, by_name, port_name
+from sesc.passes.behaviours.scope import Scope, blamed, refusal
+from sesc_sim.devs.types import Type
+
+# As in MS4 Me, a state that ends with nowhere to go leads to a passive state of this name.
+NOWHERE = "null"
+_NO_DRAW = refusal(
+    "a test on a message cannot draw",
+    "draw first, as in 'for each M, set lost to chance(0.1)!', and test the variable",
+)
+
+
+class Typed(NamedTuple):
+    """A behaviour, and the type that each port declares whether or not it uses values."""
+
+    behaviour: Behaviour
+    declared: Mapping[str, Type]
+
+
+def input_ports(script: Script) -> list[str]:
+    """Those that are declared, then those that are only received on."""
+    received = [message for rule in (*script.folds, *script.reactions) for message in rule.messages]
+    return _ports("in", script.inputs, received)
+
+
+def output_ports(script: Script) -> list[str]:
+    return _ports("out", script.outputs, [rule.messages[0] for rule in script.sends])
+
+
+def _ports(prefix: str, declared: Iterable[Declaration], used: Iterable[Term]) -> list[str]:
+    names = [*(each.name for each in declared), *used]
+    return [*dict.fromkeys(port_name(prefix, name.word) for name in names)]
+
+
+def check(script: Script, name: str, kind: str, given: Settled, bags: Mapping[str, int]) -> Typed:
+    """`bags` has every input port, with the most messages that can reach it at once."""
+    members = Members(script, given.types, given.parameters, bags)
+    with Errors() as errors:
+        checker = _Checker(script, members, errors)
+        start, phases = checker.start_and_phases()
+    inputs = tuple(Port(port, members.read_inputs.get(port), most) for port, most in bags.items())
+    outputs = tuple(Port(port, checker.sent.get(port)) for port in output_ports(script))
+    variables = tuple(members.variables.values())
+    declared = {}
+    for port, declaration in (*members.inputs.items(), *checker.outputs.items()):
+        # A type whose values are never used may be any Java class.
+        with suppress(SescError):
+            if declaration.type:
+                declared[port] = given.types.of(declaration.type)
+    behaviour = Behaviour(name, kind, given.parameters, variables, inputs, outputs, phases, start)
+    return Typed(behaviour, declared)
+
+
+class _Checker:
+    def __init__(self, script: Script, members: Members, errors: Errors) -> None:
+        self.script, self.members, self.errors = script, members, errors
+        if script.first_state is None:
+            hint = "add 'to start passivate in S!' or 'to start hold in S for time 1!'"
+            raise SescError("no sentence names the first state", Span(script.source, 0, 0), hint)
+        self.first = script.first_state
+        self.outputs = by_name(script.outputs, "out")
+        self.states = self._states()
+        self.numbers = {name: number for number, name in enumerate(self.states)}
+        self.sent: dict[str, Type] = {}
+        # What entering each state does: the draws for its hold, its sends and its exits.
+        self.entries: dict[str, list[Action]] = {name: [] for name in self.states}
+        self.holds: dict[str, tuple[list[Action], Expression | None]] = {}
+
+    def start_and_phases(self) -> tuple[Transition, tuple[Phase, ...]]:
+        script, members = self.script, self.members
+        if script.rounding:
+            with blamed(script.rounding.span):
+                members.clock.need(members.types.step(script.rounding))
+        members.declare_variables()
+        for name, state in self.states.items():
+            with self.errors.caught():
+                self.holds[name] = self._hold(state)
+        sends = self._sends()
+        guards = [self._leaving(rule, rule.guard, test=True) for rule in script.exits]
+        exits: dict[str, list[Transition]] = {name: [] for name in self.states}
+        folds: dict[str, list[Fold]] = {name: [] for name in self.states}
+        reactions: dict[str, list[Reaction]] = {name: [] for name in self.states}
+        for rule, guard in zip(script.exits, guards, strict=True):
+            with self.errors.caught():
+                self._add_exit(exits[rule.states[0].word], rule, guard)
+        for rule in script.folds:
+            with self.errors.caught():
+                fold = self._fold(rule)
+                for name in self._states_of(rule):
+                    folds[name].append(fold)
+        for rule in script.reactions:
+            with self.errors.caught():
+                for name, reaction in self._reactions(rule):
+                    reactions[name].append(reaction)
+        actions = [*members.opening, *members.actions(script.first_settings)]
+        start = self._entering(self.first.name, None, actions, self._hold(self.first))
+        self.errors.raise_any()
+        self._finish_exits(exits)
+        _warn_of_shadowed(reactions)
+        phases = [
+            Phase(
+                name,
+                tuple(sends[name]) if exits[name] else (),
+                tuple(exits[name]),
+                tuple(folds[name]),
+                tuple(reactions[name]),
+                state.name.span,
+            )
+            for name, state in self.states.items()
+        ]
+        return start, tuple(phases)
+
+    def _states(self) -> dict[str, State]:
+        script = self.script
+        declared: dict[str, State] = {}
+        for state in script.states:
+            first = declared.setdefault(state.name.word, state)
+            if (first.time and first.time.span.text) != (state.time and state.time.span.text):
+                problem = f"{state.name.word} already has another time, at {first.name.span}"
+                self.errors.add(problem, state.name.span)
+        states = {self.first.name.word: self.first} | declared
+        for rule in (*script.sends, *script.exits, *script.folds, *script.reactions):
+            for name in (*rule.states, rule.target):
+                if name and name.word not in states:
+                    add = f"add 'passivate in {name.word}!' or 'hold in {name.word} for time 1!'"
+                    hint = did_you_mean(name.word, states) or add
+                    self.errors.add(f"there is no state {name.word}", name.span, hint)
+        self.errors.raise_any()
+        self.ending = self._ending(states)
+        stranded = self.ending - {rule.states[0].word for rule in script.exits}
+        if stranded and NOWHERE not in states:
+            states[NOWHERE] = State(states[min(stranded)].name._replace(word=NOWHERE), None)
+        return states
+
+    def _ending(self, states: Mapping[str, State]) -> set[str]:
+        """The states whose time can run out."""
+        timed = {state.name.word for state in (self.first, *states.values()) if state.time}
+        rules = self.script.reactions
+        return timed | {rule.target.word for rule in rules if rule.target and rule.eventually}
+
+    def _states_of(self, rule: Rule) -> Iterable[str]:
+        return dict.fromkeys(state.word for state in rule.states) or self.states
+
+    def _hold(self, state: State) -> tuple[list[Action], Expression | None]:
+        draws: list[Action] = []
+        return draws, state.time and self.members.hold(state.time, draws)
+
+    def _leaving(self, rule: Rule, term: Term | None, test: bool = False) -> Expression | None:
+        """A value that is needed as a state ends. Its draws are made as the state begins."""
+        ahead = partial(self.members.draw_ahead, self.entries[rule.states[0].word])
+        scope = replace(self.members.scope([]), draw=ahead)
+        with self.errors.caught():
+            return scope.test(term) if test else term and scope.value(term)
+        return None
+
+    def _sends(self) -> dict[str, list[Send]]:
+        by_port: dict[str, list[Rule]] = {port: [] for port in output_ports(self.script)}
+        for rule in self.script.sends:
+            by_port[port_name("out", rule.messages[0].word)].append(rule)
+        sends: dict[str, list[Send]] = {name: [] for name in self.states}
+        for port, rules in by_port.items():
+            with self.errors.caught():
+                for rule, value in zip(rules, self._values(port, rules), strict=False):
+                    earlier = sends[rule.states[0].word]
+                    if earlier and earlier[-1].port == port and not earlier[-1].guard:
+                        raise SescError(
+                            f"a state sends one message on a port, and {earlier[-1].span} does",
+                            rule.span,
+                            "send a list, or use a second state with a hold time of 0",
+                        )
+                    guard = self._leaving(rule, rule.guard, test=True)
+                    earlier.append(Send(port, guard, value, rule.span))
+        return sends
+
+    def _values(self, port: str, rules: Sequence[Rule]) -> Sequence[Expression | None]:
+        """What the rules send on one port, whose type is declared or else covers them all."""
+        terms = [rule.value for rule in rules if rule.value]
+        if not terms:
+            return [None] * len(rules)
+        for bare in (rule for rule in rules if not rule.value):
+            problem = f"this has no value, but the same message has one at {terms[0].span}"
+            raise SescError(problem, bare.messages[0].span, "add 'with' and a value")
+        values = [value for rule in rules if (value := self._leaving(rule, rule.value))]
+        if len(values) < len(terms):
+            return []
+        declared = self.outputs[port].type if port in self.outputs else None
+        with blamed(terms[-1].span):
+            type_ = self.members.types.of(declared) if declared else covering(values)
+        self.sent[port] = type_
+        name = rules[0].messages[0].word
+        return [
+            self.members.fitted(value, type_, term, Place(name, term.span))
+            for value, term in zip(values, terms, strict=True)
+        ]
+
+    def _add_exit(self, exits: list[Transition], rule: Rule, guard: Expression | None) -> None:
+        if rule.eventually:
+            raise SescError("no time is left when a state ends, so drop 'eventually'", rule.span)
+        transition = self._transition(rule, rule.states[0].word, guard, None)
+        if exits and exits[-1].guard is None and not self.errors.found:
+            warn(f"this is never reached: {exits[-1].span} comes first", rule.span)
+        else:
+            exits.append(transition)
+
+    def _finish_exits(self, exits: dict[str, list[Transition]]) -> None:
+        for name, found in exits.items():
+            if name not in self.ending:
+                found.clear()
+            elif not found:
+                nowhere = self.states[NOWHERE].name
+                found.append(self._entering(nowhere, None, [], self.holds[NOWHERE]))
+            elif found[-1].guard:
+                hint = f"add a last 'from {name} go to ...!' with no 'if'"
+                self.errors.add(f"{name} has nowhere to go if this fails", found[-1].span, hint)
+
+    def _on_message(self, message: Term) -> Scope:
+        return replace(self.members.scope([], message), draw=_NO_DRAW)
+
+    def _fold(self, rule: Rule) -> Fold:
+        message = rule.messages[0]
+        guard = self._on_message(message).test(rule.guard)
+        actions = self.members.actions(rule.settings, message)
+        return Fold(port_name("in", message.word), guard, tuple(actions), rule.span)
+
+    def _reactions(self, rule: Rule) -> Iterator[tuple[str, Reaction]]:
+        for message in rule.messages:
+            guard = self._on_message(message).test(rule.guard)
+            for name in self._states_of(rule):
+                transition = self._transition(rule, name, guard, message)
+                yield name, Reaction(port_name("in", message.word), transition)
+
+    def _transition(
+        self, rule: Rule, state: str, guard: Expression | None, message: Term | None
+    ) -> Transition:
+        actions = self.members.actions(rule.settings, message)
+        if rule.target is None:
+            return Transition(guard, tuple(actions), self.numbers[state], None, True, rule.span)
+        hold = ([], None) if rule.eventually else self.holds.get(rule.target.word, ([], None))
+        transition = self._entering(rule.target, guard, actions, hold)
+        return transition._replace(keeps_time=rule.eventually, span=rule.span)
+
+    def _entering(
+        self,
+        state: Term,
+        guard: Expression | None,
+        actions: list[Action],
+        hold: tuple[list[Action], Expression | None],
+    ) -> Transition:
+        entered = self.members.entered
+        stamp = [Assign(entered.name, self.members.now())] if entered else []
+        every = (*actions, *stamp, *hold[0], *self.entries[state.word])
+        return Transition(guard, every, self.numbers[state.word], hold[1], False, state.span)
+
+
+def _warn_of_shadowed(reactions: Mapping[str, Sequence[Reaction]]) -> None:
+    """Warn of each `when` that an earlier one with no test hides in all of its states."""
+    reached, hidden = set(), {}
+    for found in reactions.values():
+        taken: dict[str, Span] = {}
+        for port, transition in found:
+            if port in taken:
+                hidden[transition.span] = taken[port]
+                continue
+            reached.add(transition.span)
+            if transition.guard is None:
+                taken[port] = transition.span
+    for span, first in hidden.items():
+        if span not in reached:
+            warn(f"this is never reached: {first} comes first", span)

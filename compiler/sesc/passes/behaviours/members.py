@@ -1,0 +1,255 @@
+"""What the names in one class's sentences mean: parameters, variables, messages and times."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from sesc.diagnostics import SescError, did_you_mean
+from sesc.ir.behaviour import (
+    DRAWN,
+    Action,
+    Assign,
+    Constant,
+    Draw,
+    Expression,
+    Op,
+    Operation,
+    Parameter,
+    Read,
+    Space,
+    Variable,
+    parts,
+)
+from sesc.ir.script import Declaration, Script, Setting, Term
+from sesc.passes.behaviours import arithmetic, compounds
+from sesc.passes.behaviours.arithmetic import Misuse, literal
+from sesc.passes.behaviours.compounds import Place
+from sesc.passes.behaviours.declared import Types
+from sesc.passes.behaviours.functions import round_to
+from sesc.passes.behaviours.lattice import first_value
+from sesc.passes.behaviours.scope import CONSTANTS, Scope, blamed
+from sesc.syntax.behaviour import read_quoted
+from sesc_sim.devs.types import MOST_TICKS, Float, Number, Text, Type
+
+_JAVA_NOTHING = re.compile(r"\s*(null|new\s+[\w.<>]+\s*\(\s*\))?\s*")
+
+
+def port_name(prefix: str, message: str) -> str:
+    """`Go` is port `inGo`. A name that has its prefix, as `id0_Pump_inGo` has, is kept."""
+    return message if re.search(rf"(^|_){prefix}[A-Z]", message) else prefix + message
+
+
+def by_name(declarations: Iterable[Declaration], prefix: str = "") -> dict[str, Declaration]:
+    found: dict[str, Declaration] = {}
+    for declared in declarations:
+        name = port_name(prefix, declared.name.word) if prefix else declared.name.word
+        first = found.setdefault(name, declared)
+        repeats = prefix and _text(first.type) == _text(declared.type)
+        if first is not declared and not repeats:
+            problem = f"{declared.name.word} is already declared at {first.name.span}"
+            raise SescError(problem, declared.name.span)
+    return found
+
+
+def _text(term: Term | None) -> str | None:
+    return term and term.span.text
+
+
+def _root(place: Term) -> Term:
+    return _root(place.parts[0]) if place.parts else place
+
+
+class Members:
+    """`bags` gives the most messages that can reach each input at once."""
+
+    def __init__(
+        self, script: Script, types: Types, parameters: Iterable[Parameter], bags: Mapping[str, int]
+    ) -> None:
+        self.script, self.types, self.bags = script, types, bags
+        self.clock = types.clock
+        self.parameters = {name: Read(Space.PARAMETER, name, kind) for name, kind in parameters}
+        self.declared = by_name([*script.parameters, *script.variables])
+        self.inputs = by_name(script.inputs, "in")
+        self.variables: dict[str, Variable] = {}
+        self.opening: list[Action] = []
+        self.read_inputs: dict[str, Type] = {}
+        self.entered: Read | None = None
+        self._changed = {_root(setting.place).word for setting in script.settings()}
+        self._draws = 0
+        for name in self.declared.keys() & CONSTANTS.keys():
+            raise SescError(f"{name} cannot be a name", self.declared[name].name.span)
+
+    def declare_variables(self) -> None:
+        """Those that no sentence uses are left out, so they may have any Java type."""
+        used = self.script.names_in_values()
+        if "elapsed" in used and "elapsed" not in self.declared:
+            self.entered = self.hidden("entered", self.clock.type)
+        for declared in self.script.variables:
+            if declared.name.word in used and declared.type:
+                self._declare(declared, self.types.of(declared.type))
+
+    def hidden(self, stem: str, type_: Type) -> Read:
+        """A new variable that no sentence names."""
+        while stem in self.declared or stem in self.variables:
+            stem += "_"
+        self.variables[stem] = Variable(stem, type_, compounds.constant(first_value(type_), type_))
+        return Read(Space.VARIABLE, stem, type_)
+
+    def scope(self, actions: list[Action], message: Term | None = None) -> Scope:
+        """The scope of a clause whose draws go to `actions`, with a message in hand or none."""
+        name = partial(self._name, message)
+        scope = Scope(name, self.types.record, draw=partial(self.draw, actions))
+        return replace(scope, count=self._count) if message else scope
+
+    def draw(self, actions: list[Action]) -> Expression:
+        self._draws += 1
+        actions.append(Draw(f"bits{self._draws}"))
+        return Read(Space.LOCAL, f"bits{self._draws}", DRAWN)
+
+    def draw_ahead(self, actions: list[Action]) -> Expression:
+        """A draw that `actions` make, for a clause that comes later."""
+        kept = self.hidden(f"drawn{self._draws + 1}", DRAWN)
+        actions.append(Assign(kept.name, self.draw(actions)))
+        return kept
+
+    def actions(self, settings: Iterable[Setting], message: Term | None = None) -> list[Action]:
+        actions: list[Action] = []
+        scope = self.scope(actions, message)
+        for place, value in settings:
+            root = _root(place)
+            if root.word not in self.variables:
+                raise self._not_a_variable(root)
+            where = Place(place.span.text, value.span, self.declared[root.word].overflow)
+            changed = self._replaced(scope, place, partial(self._stored, scope, value, where))
+            actions.append(Assign(root.word, changed))
+        return actions
+
+    def hold(self, time: Term, actions: list[Action]) -> Expression:
+        """A hold time in ticks."""
+        value = replace(self.scope(actions), name=self._name_in_time).value(time)
+        with blamed(time.span):
+            ticks = self.as_time(value, time)
+            complaint = "a hold time cannot be negative"
+            if arithmetic.number(ticks).high > MOST_TICKS:
+                complaint += " or reach 2^63 ticks"
+            return arithmetic.checked(ticks, 0, MOST_TICKS, complaint, time.span)
+
+    def as_time(self, value: Expression, term: Term) -> Expression:
+        if self.script.rounding:
+            step = self.types.step(self.script.rounding)
+            if not isinstance(value.type, Number) or not arithmetic.is_multiple(value, step):
+                value = round_to("round", term.span, value, literal(1), literal(step))
+        elif isinstance(value.type, Float):
+            hint = "say how to round times: 'times are rounded to steps of 0.001!'"
+            raise Misuse("time is exact, and this is a float", hint)
+        constant = arithmetic.known(value)
+        self.clock.need(arithmetic.number(value).step if constant is None else constant)
+        return arithmetic.in_steps(value, self.clock.resolution)
+
+    def fitted(self, value: Expression, type_: Type, term: Term, where: Place) -> Expression:
+        with blamed(term.span):
+            timed = type_ is self.clock.type and isinstance(value.type, Number | Float)
+            return compounds.store(self.as_time(value, term) if timed else value, type_, where)
+
+    def now(self) -> Expression:
+        return Read(Space.NOW, "now", self.clock.type)
+
+    def _stored(self, scope: Scope, term: Term, where: Place, type_: Type) -> Expression:
+        return self.fitted(scope.value(term), type_, term, where)
+
+    def _replaced(
+        self, scope: Scope, place: Term, change: Callable[[Type], Expression]
+    ) -> Expression:
+        """The whole variable, with the part at `place` changed."""
+        steps = []
+        while place.parts:
+            steps.append(place)
+            place = place.parts[0]
+        value, path = scope.value(place), []
+        for step in reversed(steps):
+            path.append((value, scope.index(value, step)))
+            value = compounds.item(*path[-1])
+        value = change(value.type)
+        for whole, index in reversed(path):
+            value = Operation(Op.REPLACE, (whole, index, value), whole.type)
+        return value
+
+    def _declare(self, declared: Declaration, type_: Type) -> None:
+        name = declared.name.word
+        initial: Expression = compounds.constant(first_value(type_), type_)
+        if default := self._default(declared, type_):
+            where = Place(name, default.span)
+            value = self._stored(self.scope(self.opening), default, where, type_)
+            reads = [part for part in parts(value) if not isinstance(part, Constant)]
+            if all(isinstance(read, Read) and read.space is Space.PARAMETER for read in reads):
+                initial = value
+            else:
+                self.opening.append(Assign(name, value))
+        self.variables[name] = Variable(name, type_, initial)
+
+    def _default(self, declared: Declaration, type_: Type) -> Term | None:
+        """MS4 Me writes a default as Java in quotes."""
+        term = declared.default
+        if term is None or term.form != "text":
+            return term
+        if isinstance(type_, Text) and not term.word.startswith('"'):
+            return term
+        return None if _JAVA_NOTHING.fullmatch(term.word) else read_quoted(term.word, term.span)
+
+    def _name_in_time(self, term: Term) -> Expression:
+        """A float that never changes stands for the exact number that it is written as."""
+        variable = self.variables.get(term.word)
+        if variable and isinstance(variable.type, Float) and term.word not in self._changed:
+            default = self._default(self.declared[term.word], variable.type)
+            if default is None or default.form == "number":
+                return self.types.scope.value(default) if default else literal(0)
+        return self._name(None, term)
+
+    def _name(self, message: Term | None, term: Term) -> Expression:
+        name = term.word
+        if message and name == message.word:
+            if name in self.declared:
+                other = self.declared[name].name.span
+                raise Misuse(f"{name} is both this message and the name declared at {other}")
+            return self._message(name)
+        if name in self.parameters:
+            return self.parameters[name]
+        if name in self.variables:
+            return Read(Space.VARIABLE, name, self.variables[name].type)
+        if name in self.declared:
+            raise Misuse(f"{name} has no value yet", "declare it before this")
+        if name == "now":
+            return self.now()
+        if name == "elapsed" and self.entered:
+            since = arithmetic.combine(Op.SUBTRACT, self.now(), self.entered)
+            return arithmetic.combine(Op.GREATER, since, literal(0))
+        if port_name("in", name) in self.inputs:
+            raise Misuse(
+                f"only a 'when' or 'for each' that receives {name} has its value",
+                f"keep the value in a variable there: '... and set last to {name}!'",
+            )
+        names = [*self.declared, *CONSTANTS, "now", "elapsed", *([message.word] if message else [])]
+        raise Misuse(f"nothing is called {name}", did_you_mean(name, names))
+
+    def _message(self, name: str) -> Expression:
+        port = port_name("in", name)
+        declared = self.inputs.get(port)
+        if declared is None or declared.type is None:
+            hint = f"add 'accepts input on {name} with type ...!'"
+            raise Misuse(f"the value of {name} has no type", hint)
+        self.read_inputs[port] = self.types.of(declared.type)
+        return Read(Space.MESSAGE, port, self.read_inputs[port])
+
+    def _count(self, term: Term) -> Expression:
+        port = port_name("in", term.word)
+        if port not in self.bags:
+            hint = did_you_mean(term.word, (port.removeprefix("in") for port in self.bags))
+            raise Misuse(f"nothing is received on {term.word}", hint)
+        return Read(Space.COUNT, port, Number(0, self.bags[port]))
+
+    def _not_a_variable(self, name: Term) -> SescError:
+        if name.word in self.parameters:
+            return SescError(f"{name.word} is a parameter, so it cannot be set", name.span)
+        hint = did_you_mean(name.word, self.declared) or f"add 'use {name.word} with type ...!'"
+        return SescError(f"there is no variable {name.word}", name.span, hint)

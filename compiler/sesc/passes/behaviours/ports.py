@@ -1,0 +1,71 @@
+"""Checks that the two ends of every route agree, and gives types to the ports that have none.
+
+The root's ports and those of Python classes declare no type. Such an input takes the least type
+that holds all it is sent, and such an output the greatest that all its receivers accept.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeAlias
+
+from sesc.diagnostics import Errors, Span
+from sesc.ir.system import End
+from sesc.passes.behaviours.lattice import fits, join, meet
+from sesc_sim.devs.types import Type
+from sesc_sim.devs.values import describe
+
+Socket: TypeAlias = tuple[int, str]
+"""A port of all the instances of a class: the class's number, or ROOT, and the port's name."""
+
+
+class PortTypes(NamedTuple):
+    """`used` has each port whose type is fixed, with None if it sends or reads no value."""
+
+    used: dict[Socket, Type | None]
+    declared: dict[Socket, Type]
+
+
+def check_routes(
+    links: Mapping[tuple[Socket, Socket], tuple[End, End]],
+    types: PortTypes,
+    name: Callable[[End], str],
+    place: Callable[[End, End], Span | None],
+) -> dict[Socket, Type]:
+    """The types of the open ports. `links` has one route for each pair of sockets."""
+    opened: dict[Socket, Type] = {}
+
+    def type_of(socket: Socket) -> Type | None:
+        return types.used.get(socket) or opened.get(socket)
+
+    before = None
+    while before != opened:
+        before = dict(opened)
+        for sender, receiver in links:
+            sent, wanted = type_of(sender), type_of(receiver)
+            if sent and receiver not in types.used:
+                opened[receiver] = join(wanted or sent, sent) or opened[receiver]
+            if wanted and sender not in types.used:
+                opened[sender] = meet(sent or wanted, wanted) or opened[sender]
+
+    with Errors() as errors:
+        for (sender, receiver), ends in links.items():
+            sent = type_of(sender) or types.declared.get(sender)
+            wanted = type_of(receiver) or types.declared.get(receiver)
+            if types.used.get(receiver) and not type_of(sender):
+                sent, hint = None, "send a value, as in 'after S output M with 1!'"
+            elif not sent or not wanted or fits(sent, wanted):
+                continue
+            elif receiver not in types.used:
+                hint = f"all that is sent to {name(ends[1])} must be of one type"
+            elif sender not in types.used:
+                if not types.used[receiver]:
+                    continue
+                hint = f"another receiver of {name(ends[0])} gives it that type"
+            else:
+                hint = "'generates output on M with type ...!' sets the type that is sent"
+            errors.add(
+                f"{name(ends[0])} sends {describe(sent)}, "
+                f"but {name(ends[1])} takes {describe(wanted)}",
+                place(*ends),
+                hint,
+            )
+    return opened

@@ -1,0 +1,44 @@
+"""The errors that end a run, worded alike whichever engine meets them."""
+
+from collections.abc import Sequence
+
+from sesc_sim.devs.model import ROOT, Model
+from sesc_sim.devs.values import decimal
+from sesc_sim.errors import SimulationError
+
+ENDLESS = "a zero-time loop"
+
+
+class RunFault(SimulationError):
+    """A run cannot go on. `place` is the FILE:LINE:COLUMN of the sentence at fault, if one is."""
+
+    def __init__(
+        self,
+        cause: str,
+        place: str | None = None,
+        tick: int = 0,
+        leaf: int = ROOT,
+        complaint: str = "",
+    ) -> None:
+        super().__init__(f"{place}: {cause}" if place else cause)
+        self.cause, self.place = cause, place
+        self.tick, self.leaf, self.complaint = tick, leaf, complaint
+
+
+def leaf_fault(
+    model: Model, tick: int, leaf: int, complaint: str, place: str | None, value: str = ""
+) -> RunFault:
+    found = value and f", but it is {value}"
+    cause = f"in {model.path(leaf)} at time {decimal(model.time(tick))}, {complaint}{found}"
+    return RunFault(cause, place, tick, leaf, complaint)
+
+
+def endless_fault(model: Model, tick: int, busy: Sequence[tuple[int, str]] = ()) -> RunFault:
+    """`busy` has some of the leaves that are in the loop, with their phases."""
+    names = ", ".join(f"{model.path(leaf)} (in {phase})" for leaf, phase in busy)
+    cause = (
+        f"{ENDLESS}{names and f' through {names}'} keeps time at {decimal(model.time(tick))}; "
+        "give one of its states a hold time above 0"
+    )
+    places = (model.classes[model.leaves[leaf][1]].places.get(phase) for leaf, phase in busy)
+    return RunFault(cause, next(filter(None, places), None), tick, complaint=ENDLESS)

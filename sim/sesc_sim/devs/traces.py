@@ -1,0 +1,45 @@
+"""Writes a run's trace as CSV, as VCD or as a timeline, by the file's suffix."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from sesc_sim.devs.model import Event, Model
+from sesc_sim.devs.tables import TRACE_COLUMNS, csv_text, trace_rows
+from sesc_sim.files import write_atomically
+
+PICTURES = (".svg", ".png", ".pdf")
+
+
+class TraceFile:
+    """Takes events as a run goes on. CSV is kept as text, which takes a fifth of the memory."""
+
+    def __init__(self, path: Path, model: Model) -> None:
+        self.path, self.model, self.suffix = path, model, path.suffix.lower()
+        self.events: list[Event] = []
+        self.text = [csv_text([TRACE_COLUMNS])]
+
+    def add(self, events: Iterable[Event]) -> None:
+        if self.suffix in (".vcd", *PICTURES):
+            self.events += events
+        else:
+            self.text.append(csv_text(trace_rows(self.model, events)))
+
+    def write(self) -> None:
+        content: str | bytes
+        if self.suffix == ".vcd":
+            from sesc_sim.devs.waveform import vcd_text
+
+            content = vcd_text(self.model, self.events)
+        elif self.suffix in PICTURES:
+            from sesc_sim.devs.timeline import timeline_file
+
+            content = timeline_file(self.model, self.events, self.suffix[1:])
+        else:
+            content = "".join(self.text)
+        write_atomically(self.path, content)
+
+
+def write_trace(path: Path, model: Model, events: Iterable[Event]) -> None:
+    file = TraceFile(path, model)
+    file.add(events)
+    file.write()
