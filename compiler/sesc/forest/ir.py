@@ -49,6 +49,19 @@ class Question(NamedTuple):
     def at_most(cls, feature: int, limit: float, missing: bool = False) -> "Question":
         return cls(feature, ((-math.inf, limit),), missing)
 
+    @classmethod
+    def bit_is_set(cls, feature: int, kind: InputType, bit: int) -> "Question":
+        """Whether a bit of a uintN feature is 1."""
+        starts = range(1 << bit, 1 << kind.width, 2 << bit)
+        return cls(feature, tuple((float(x), float(x + (1 << bit) - 1)) for x in starts))
+
+    def tested_bit(self, kind: InputType) -> int | None:
+        """The bit, if the question is whether one below the top of a uintN feature is 1."""
+        bit = kind.width - len(self.ranges).bit_length()
+        if len(self.ranges) < 2 or bit < 0 or kind.signed or kind.fraction:
+            return None
+        return bit if self == self.bit_is_set(self.feature, kind, bit) else None
+
     @property
     def limit(self) -> float | None:
         """The threshold, if the question is 'at most' one."""

@@ -16,6 +16,8 @@ from sesc.syntax.sentences import Sentence
 from sesc_sim.progress import progress
 
 MOST_TABLE_QUESTIONS = 12
+# A question about a bit stands for ranges, twice as many for each bit further from the top.
+MOST_ASKED_BITS = 10
 
 # Nodes as sesc writes them. Lark takes twenty times as long, so it sees only other spellings.
 _WORD = r'(?:"(?:[^"\\\n]|\\.)*"|[A-Za-z_]\w*)'
@@ -112,7 +114,7 @@ class TreeReader:
         self._nodes[tree][number] = node
 
     def _table(self, words: Words, tree: int, parts: list[Any]) -> Tree:
-        questions = [self._question(words, part) for part in parts if part.data == "clause"]
+        questions = [self._question(words, part) for part in parts if part.data != "column"]
         if len(questions) > MOST_TABLE_QUESTIONS:
             message = f"a table asks at most {MOST_TABLE_QUESTIONS} questions"
             raise SescError(message, words.sentence.span)
@@ -126,6 +128,8 @@ class TreeReader:
         return table_tree(tree, questions, rows)
 
     def _question(self, words: Words, clause: Any) -> Question:
+        if clause.data == "bit":
+            return self._bit_question(words, *clause.children)
         name, *cases = clause.children
         feature = self._feature(words, name)
         kind = self._features[feature].type
@@ -141,6 +145,16 @@ class TreeReader:
             ranges.append((low, high))
         missing = any(isinstance(case, Token) for case in cases)
         return Question(feature, _merged(ranges), missing)
+
+    def _bit_question(self, words: Words, number: str, name: str) -> Question:
+        feature, bit = self._feature(words, name), words.whole(number)
+        kind = self._features[feature].type
+        if kind.signed or kind.fraction:
+            raise words.error(f"only a uintN input has bits to ask about, and this is {kind}", name)
+        lowest = max(kind.width - MOST_ASKED_BITS, 0)
+        if not lowest <= bit < kind.width:
+            raise words.error(f"the bit must be from {lowest} to {kind.width - 1}", number)
+        return Question.bit_is_set(feature, kind, bit)
 
     def _feature(self, words: Words, word: str) -> int:
         name = words.name(word)

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from sesc.diagnostics import listed
 from sesc.forest.ir import Feature, Forest, Leaf, Question, Split, Timing, Tree
-from sesc.forest.tree_reader import MOST_TABLE_QUESTIONS
+from sesc.forest.tree_reader import MOST_ASKED_BITS, MOST_TABLE_QUESTIONS
 from sesc.forest.words import spell_label, spell_name, spell_number
 
 _COLUMNS = 100
@@ -22,6 +22,9 @@ def forest_text(forest: Forest) -> str:
 
 def spell_question(question: Question, features: Sequence[Feature]) -> str:
     feature = features[question.feature]
+    bit = question.tested_bit(feature.type)
+    if bit is not None and bit >= feature.type.width - MOST_ASKED_BITS:
+        return f"bit {bit} of {spell_name(feature.name)} is set"
     cases = []
     for low, high in question.ranges:
         if low == -math.inf:

@@ -194,16 +194,16 @@ class Circuit:
         a, b = self.net(left), self.net(right)
         return self.make(Op.AT_MOST, (a, b), int(a.high <= b.low or a is b), int(a.low <= b.high))
 
-    def above(self, value: Net, limit: int, if_equal: Value = 0) -> Net:
+    def below(self, value: Net, limit: int, if_equal: Value = 1) -> Net:
         """A comparison written as gates, for a value that is not negative."""
         tie = self.net(if_equal)
-        if tie.op is Op.CONSTANT:
-            limit, tie = limit - tie.low, self.net(0)
-        if not value.low <= limit < value.high + tie.high:
-            return self.net(limit < value.low)
-        if not tie.high and limit == (1 << value.width - 1) - 1:
-            return self.bits(value, value.width - 1)
-        return self.make(Op.ABOVE, (value, tie), 0, 1, limit)
+        if not tie.high:
+            limit, tie = limit - 1, self.net(1)
+        if not value.low <= limit < value.high + 1 - tie.low:
+            return self.net(limit >= value.low)
+        if tie.low and limit == (1 << value.width - 1) - 1:
+            return self.not_(self.bits(value, value.width - 1))
+        return self.make(Op.BELOW, (value, tie), 0, 1, limit)
 
     def equal(self, left: Value, right: Value) -> Net:
         a, b = self.net(left), self.net(right)

@@ -15,13 +15,13 @@ def at_most_constant(circuit: Circuit, value: Net, limit: int) -> Net:
         sign, rest = circuit.bits(value, value.width - 1), value.width - 1
         lower = at_most_constant(circuit, circuit.concat([(value, rest)]), limit % (1 << rest))
         return circuit.all([sign, lower]) if limit < 0 else circuit.any([sign, lower])
-    above = circuit.net(0)
+    within = circuit.net(1)
     for offset in range(0, value.width, _CHUNK):
         chunk = circuit.bits(value, offset, min(_CHUNK, value.width - offset))
         if value.name:
-            circuit.named(chunk, f"{value.name}_from_bit{offset}")
-        above = circuit.above(chunk, (limit >> offset) % (1 << _CHUNK), above)
-    return circuit.not_(above)
+            circuit.named(chunk, f"{value.name}{offset}")
+        within = circuit.below(chunk, (limit >> offset) % (1 << _CHUNK), within)
+    return within
 
 
 def at_least(circuit: Circuit, left: Net, right: Net) -> Net:

@@ -28,7 +28,7 @@ class Op(Enum):
     DIVIDE = "/"
     REMAINDER = "%"
     AT_MOST = "<="
-    ABOVE = "above"  # as gates: a value is above the limit `detail`, or equal and a bit is set
+    BELOW = "below"  # as gates: a value is below the limit `detail`, or equal and a bit is set
     EQUAL = "=="
     MUX = "?"  # condition, value if 1, value if 0
     BITS = "bits"  # `detail` is the offset; the result's range says whether it is signed

@@ -22,8 +22,8 @@ def delay_of(net: Net) -> float:
     if op is Op.SELECT:
         return _levels(2 * net.args[0].width // net.width)
     widths = [arg.width for arg in net.args if arg.op is not Op.CONSTANT]
-    if op is Op.ABOVE:
-        unread = 0 if net.args[1].high else (net.detail ^ net.detail + 1).bit_length() - 1
+    if op is Op.BELOW:
+        unread = net.args[1].low and (net.detail ^ net.detail + 1).bit_length() - 1
         return _levels(sum(widths) - unread)
     if op is Op.TABLE or op is Op.EQUAL:
         return _levels(sum(widths))

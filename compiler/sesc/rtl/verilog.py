@@ -154,28 +154,32 @@ class _Writer:
             return f"{{{', '.join(reversed(fields))}}}"
         if op is Op.TABLE:
             return self._look_up(net)
-        if op is Op.ABOVE:
-            return self._above(args[0], net.detail, args[1])
+        if op is Op.BELOW:
+            return self._below(args[0], net.detail, args[1])
         if op is Op.CARRY_ADD:
             return self._carry_add(net)
         if op in _WORDWISE:
             return f" {op.value} ".join([self._operand(arg, width) for arg in args])
         low = min(args[0].low, args[1].low)
+        if op is Op.AT_MOST and self.fixed and Op.CONSTANT not in (args[0].op, args[1].op):
+            # A parameter may make an unsigned comparison constant, which linters object to.
+            low = min(low, -1)
         common = width_of(low, max(args[0].high, args[1].high))
         left, right = (self._operand(arg, common) for arg in args)
         if low < 0 and op is Op.AT_MOST:
             left, right = f"$signed({left})", f"$signed({right})"
         return f"{left} {op.value} {right}"
 
-    def _above(self, value: Net, limit: int, if_equal: Net) -> str:
-        """From the low end: all bits must be set where the limit has ones, or any where zeros."""
-        text = self._operand(if_equal, 1) if if_equal.high else ""
+    def _below(self, value: Net, limit: int, if_equal: Net) -> str:
+        """A zero among the limit's ones says yes, a one among its zeros no; else lower bits do."""
+        text = "" if if_equal.low else self._operand(if_equal, 1)
         offset, nested = 0, False
-        for one, run in groupby(f"{limit:0{value.width}b}"[::-1]):
-            gate, size = "&" if one == "1" else "|", len(list(run))
-            if text or gate == "|":
+        for digit, run in groupby(f"{limit:0{value.width}b}"[::-1]):
+            size = len(list(run))
+            if text or digit == "0":
+                reduction, gate = ("&", "|") if digit == "1" else ("|", "&")
                 bits = self._field(value, offset, size)
-                bits = f"({gate}{bits})" if size > 1 else bits
+                bits = f"(~{reduction}{bits})" if size > 1 else f"~{bits}"
                 rest = f"({text})" if nested else text
                 text, nested = (f"{bits} {gate} {rest}", True) if text else (bits, False)
             offset += size

@@ -38,7 +38,7 @@ def comparators(circuit: Circuit, sample: Net, forest: Forest) -> dict[Question,
     for question in questions:
         asked = field(question.feature)
         limit = question.limit
-        test = "in" if limit is None else f"le_{spell_number(limit, asked.kind)}"
+        test = "test" if limit is None else f"le_{spell_number(limit, asked.kind)}"
         name = f"{asked.name}_{test.translate(_IN_A_NAME)}"
         said = spell_question(question, forest.features)
         answers[question] = circuit.named(asked.answer(question), name, said)
@@ -67,15 +67,17 @@ class _Field:
             top, point = kind.width - 1, kind.mantissa
             self._parts = _FloatParts(
                 c.named(c.bits(bits, 0, top), f"{name}_size"),
-                c.named(c.bits(bits, point, top - point), f"{name}_exponent"),
-                c.named(c.bits(bits, 0, point), f"{name}_mantissa"),
+                c.named(c.bits(bits, point, top - point), f"{name}_e", "exponent"),
+                c.named(c.bits(bits, 0, point), f"{name}_m", "mantissa"),
             )
             present = c.named(self._size_at_most(int(kind.bits(math.inf))), f"{name}_present")
             self._negative = c.named(c.all([c.bits(bits, top), present]), f"{name}_negative")
             self._missing = c.not_(present)
 
     def answer(self, question: Question) -> Net:
-        c = self._circuit
+        c, bit = self._circuit, question.tested_bit(self.kind)
+        if bit is not None:
+            return c.bits(self._bits, bit)
         cases = [
             self._at_most(high)
             if low == -math.inf
