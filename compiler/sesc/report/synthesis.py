@@ -1,10 +1,12 @@
 """Counts the cells that Yosys maps a design to."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+from sesc.report.devices import Family, Resources
 from sesc_sim.hdl.stream import Hardware
 from sesc_sim.hdl.yosys import run_yosys
 
@@ -28,20 +30,31 @@ def count_luts(design: Hardware, flows: Iterable[str] = PLAIN_FLOWS) -> LutCount
     """The vendor-neutral area that benchmarks and budgets use: the smaller of two Yosys flows."""
 
     def count(flow: str) -> LutCount:
-        cells = count_cells(design, PLAIN_FLOWS[flow])
-        luts = total(cells, "$lut", "LUT", "INV")
-        return LutCount(luts, total(cells, "$_DFF", "$_SDFF", "FD"), flow)
+        cells = _count_cells(design, PLAIN_FLOWS[flow])
+        luts = _total(cells, "$lut", "LUT", "INV")
+        return LutCount(luts, _total(cells, "$_DFF", "$_SDFF", "FD"), flow)
 
     with ThreadPoolExecutor() as pool:
         return min(pool.map(count, flows), key=lambda counted: counted.luts)
 
 
-def count_cells(design: Hardware, flow: str) -> dict[str, int]:
+def synthesise(design: Hardware, family: Family) -> Resources:
+    """What the design takes in a family. LUTs include those that serve as memory or as adders."""
+    used = [
+        [count * amount for amount in each]
+        for cell, count in _count_cells(design, family.flow).items()
+        for pattern, each in family.cells.items()
+        if re.fullmatch(pattern, cell)
+    ]
+    return Resources(*map(sum, zip(Resources(0, 0), *used, strict=True)))
+
+
+def _count_cells(design: Hardware, flow: str) -> dict[str, int]:
     """How many cells of each type a `synth` command leaves."""
     script = f"{flow} -top {design.manifest['top']}; tee -q -o cells.json stat -json"
     folder = run_yosys(design.files, script, "cells.json")
     return dict(json.loads((folder / "cells.json").read_bytes())["design"]["num_cells_by_type"])
 
 
-def total(cells: Mapping[str, int], *prefixes: str) -> int:
+def _total(cells: Mapping[str, int], *prefixes: str) -> int:
     return sum(count for cell, count in cells.items() if cell.startswith(prefixes))

@@ -16,7 +16,7 @@ Simulator = Literal["verilator", "icarus"]
 
 # In the run's own temporary folder, where only this process and its simulator write.
 _JOB, _RESULT, _WAVES, _VERDICTS = "job.pickle", "result.pickle", "dump.vcd", "results.xml"
-_MOST_TRACED_VERILOG = 1_000_000
+_CONFIG = "`verilator_config\n"
 
 
 def run_cocotb(
@@ -70,17 +70,20 @@ def _verilator_command(
 ) -> list[str | Path]:
     from cocotb_tools import config
 
-    from sesc_sim.hdl.verilator import build
+    from sesc_sim.hdl.verilator import build, is_large
 
     options = ["--vpi", "--x-assign", "unique", "--x-initial", "unique"]
     if ports is None:
         options.append("--public-flat-rw")
     else:
         rules = [f'public_flat_rw -module "{top}" -var "{port}"\n' for port in ports]
-        files = {"ports.vlt": "".join(["`verilator_config\n", *rules]), **files}
+        files = {"ports.vlt": "".join([_CONFIG, *rules]), **files}
     if traced:
-        large = sum(map(len, files.values())) > _MOST_TRACED_VERILOG
-        options += ["--trace", "--trace-max-width", "1000000"] + ["--trace-depth", "1"] * large
+        options += ["--trace", "--trace-max-width", "1000000"]
+        if is_large(files) and ports is not None:
+            # Only the ports: tracing every net would double the build and fill the disk.
+            shown = [f'tracing_on -scope "{port}"\n' for port in ports]
+            files = {**files, "trace.vlt": "".join([_CONFIG, 'tracing_off -scope "*"\n', *shown])}
     harness = (config.share_dir / "lib" / "verilator" / "verilator.cpp").read_text()
     libraries = str(config.libs_dir)
     link = ["-rdynamic", f"-L{libraries}", "-lcocotbvpi_verilator"]

@@ -17,10 +17,10 @@ from sesc_sim.hdl.cache import cached, scratch, verilog_names
 from sesc_sim.hdl.tools import cpp_compiler, run_program, tool, verilator_root
 from sesc_sim.progress import announce, progress
 
-# Sizes of generated C++, in bytes. Past the first, optimising costs more than it saves.
-_MOST_OPTIMISED = 1_500_000
+# In bytes of C++. Past the first, optimising costs more time than it saves.
+_MOST_OPTIMISED = 300_000
 _UNIT = 2_000_000
-_SLOW_VERILOG = 1_000_000
+_LARGE_VERILOG = 1_000_000
 
 _CPP_FLAGS = (
     "-std=gnu++17", "-fPIC", "-w", "-pipe", "-pthread", "-DVERILATOR=1", "-DVM_COVERAGE=0",
@@ -83,7 +83,7 @@ def build(
     """
 
     def make(product: Path) -> None:
-        if sum(map(len, files.values())) > _SLOW_VERILOG:
+        if is_large(files):
             announce(f"building {top} with Verilator")
         with scratch({**files, "cpp/harness.cpp": harness, "cpp/exports": _EXPORTS}) as folder:
             _translate(files, top, options, folder)
@@ -92,6 +92,11 @@ def build(
 
     inputs = [_toolchain(), dict(files), top, harness, options, link, optimise]
     return cached("builds", inputs, make) / "model"
+
+
+def is_large(files: Mapping[str, str]) -> bool:
+    """Whether a build will take more than a few seconds."""
+    return sum(map(len, files.values())) > _LARGE_VERILOG
 
 
 def verilate(arguments: Sequence[str], folder: Path) -> str:
@@ -106,16 +111,25 @@ def _translate(files: Mapping[str, str], top: str, options: Sequence[str], folde
     # Compilers take more than linear time over one long function.
     splits = ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
     lenient = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--timescale", "1ns/1ps"]
-    verilate([*layout, *splits, *lenient, *options, *verilog_names(files)], folder)
+    quicker = ["-fno-dfg"] if is_large(files) else []
+    verilate([*layout, *splits, *lenient, *quicker, *options, *verilog_names(files)], folder)
 
 
 def _compile(folder: Path, options: Sequence[str], optimise: bool) -> list[Path]:
     """Object files for the generated C++ in `folder`, and for the runtime that it needs."""
     sizes = {path.name: path.stat().st_size for path in sorted(folder.glob("*.cpp"))}
-    level = "-O1" if optimise and sum(sizes.values()) <= _MOST_OPTIMISED else "-O0"
+    # Verilator marks as Slow the code that runs once, such as the filling of memories.
+    once = {name: size for name, size in sizes.items() if name.endswith("__Slow.cpp")}
+    often = {name: size for name, size in sizes.items() if name not in once}
+    if not optimise or sum(often.values()) > _MOST_OPTIMISED:
+        units = _units(sizes, "-O0")
+    elif sum(sizes.values()) > _MOST_OPTIMISED:
+        units = _units(often, "-O1") + _units(once, "-O0")
+    else:
+        units = _units(sizes, "-O1")
     traced = int("--trace" in options)
 
-    def compile_unit(number: int, names: list[str]) -> Path:
+    def compile_unit(number: int, level: str, names: list[str]) -> Path:
         unit = folder / f"unit{number}.cc"
         switches = f"#define VM_TRACE {traced}\n#define VM_TRACE_VCD {traced}\n"
         unit.write_text(switches + _includes(names))
@@ -124,7 +138,7 @@ def _compile(folder: Path, options: Sequence[str], optimise: bool) -> list[Path]
 
     runtime = [_RUNTIME, *(text for flag, text in _RUNTIME_FOR_OPTION.items() if flag in options)]
     jobs: list[Callable[[], Path]] = [partial(_runtime_object, text) for text in runtime]
-    jobs += [partial(compile_unit, *unit) for unit in enumerate(_units(sizes))]
+    jobs += [partial(compile_unit, number, *unit) for number, unit in enumerate(units)]
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
         try:
             return list(progress(pool.map(lambda job: job(), jobs), "compiling", len(jobs)))
@@ -132,7 +146,7 @@ def _compile(folder: Path, options: Sequence[str], optimise: bool) -> list[Path]
             pool.shutdown(cancel_futures=True)
 
 
-def _units(sizes: Mapping[str, int]) -> list[list[str]]:
+def _units(sizes: Mapping[str, int], level: str) -> list[tuple[str, list[str]]]:
     """Files in groups, each large enough to be worth starting a compiler for."""
     units: list[list[str]] = []
     filled = _UNIT
@@ -142,7 +156,7 @@ def _units(sizes: Mapping[str, int]) -> list[list[str]]:
             filled = 0
         units[-1].append(name)
         filled += size
-    return units
+    return [(level, names) for names in units]
 
 
 def _runtime_object(source: str) -> Path:

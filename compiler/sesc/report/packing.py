@@ -1,0 +1,164 @@
+"""Packs a netlist into LUTs, roughly and in linear time, to say what each part of it costs.
+
+Words are split into bits, each bit into small gates, and each gate swallows the gates before it
+for as long as one LUT has inputs enough. Carry chains and registers stop the swallowing.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sesc.rtl.netlist import Module, Net, Op, cone, drivers
+
+_CONSTANT = 0  # The node of every bit that never changes.
+_BITWISE = (Op.AND, Op.OR, Op.XOR)
+_SUMS = (Op.ADD, Op.CARRY_ADD, Op.SUBTRACT)
+
+
+class Packing(NamedTuple):
+    """LUTs and flip-flops by the `part` of the nets that need them."""
+
+    luts: Counter[str]
+    ffs: Counter[str]
+
+
+def pack(module: Module, lut_inputs: int) -> Packing:
+    """The module's own logic, without that of its instances."""
+    graph = _Graph(lut_inputs)
+    for net in cone(module.nets):
+        graph.add(net)
+    for net in module.nets:
+        graph.connect(net)
+    ports = [*module.outputs.values()]
+    ports += [port for instance in module.instances for port in instance.inputs.values()]
+    return graph.cover([bit for port in ports for bit in graph.bits[port.net]])
+
+
+class _Graph:
+    """Nodes by number. A gate may merge into its readers; any other node has a fixed cost."""
+
+    def __init__(self, lut_inputs: int) -> None:
+        self.size = lut_inputs
+        self.bits: dict[Net, list[int]] = {}
+        self.reads: list[Sequence[int]] = [()]
+        self.fixed_cost: list[int | None] = [0]
+        self.parts = [""]
+        self.registers: set[int] = set()
+        self.part = ""
+
+    def add(self, net: Net) -> None:
+        self.part = net.part
+        self.bits[net] = self._split(net)
+
+    def connect(self, net: Net) -> None:
+        """Close the loops through a register or a wire."""
+        if not (sources := drivers(net)):
+            return
+        control = [bit for source in sources[1:] if source.width == 1 for bit in self.bits[source]]
+        for node, value in zip(self.bits[net], self._field(sources[0], 0, net.width), strict=True):
+            self.reads[node] = [value, *control]
+            if net.op is Op.REGISTER and (value or control):
+                self.registers.add(node)
+
+    def cover(self, outputs: list[int]) -> Packing:
+        readers = Counter(node for reads in self.reads for node in reads)
+        readers.update(outputs)
+        for node, cost in enumerate(self.fixed_cost):
+            if cost is None:
+                self.reads[node] = self._swallow(self.reads[node], readers)
+        packing, seen, pending = Packing(Counter(), Counter()), set(outputs), list(set(outputs))
+        for node in pending:
+            cost = self.fixed_cost[node]
+            packing.luts[self.parts[node]] += 1 if cost is None else cost
+            packing.ffs[self.parts[node]] += node in self.registers
+            pending += [read for read in self.reads[node] if read not in seen]
+            seen.update(self.reads[node])
+        return packing
+
+    def _swallow(self, reads: Sequence[int], readers: Counter[int]) -> Sequence[int]:
+        """A gate's inputs once it has taken in what fits, the least shared gates first."""
+        leaves = set(reads)
+        gates = [read for read in reads if self.fixed_cost[read] is None]
+        for gate in sorted(gates, key=readers.__getitem__):
+            wider = leaves.union(self.reads[gate]) - {gate}
+            spare = self.size if readers[gate] == 1 else len(leaves) + (self.size > 4)
+            if gate in leaves and len(wider) <= min(self.size, spare):
+                leaves = wider
+        return tuple(leaves)
+
+    def _split(self, net: Net) -> list[int]:
+        op, args, width = net.op, net.args, net.width
+        if op is Op.CONSTANT or op is Op.PARAMETER:
+            return [_CONSTANT] * width
+        if not args:
+            return [self._node((), 0) for _ in range(width)]
+        if op is Op.NOT:
+            return self.bits[args[0]]
+        if op is Op.BITS:
+            return self._field(args[0], net.detail, width)
+        if op is Op.CONCAT:
+            fields = zip(args, net.detail, strict=True)
+            joined = [bit for arg, size in fields for bit in self._field(arg, 0, size)]
+            return joined[:width]
+        if op in _BITWISE:
+            return [self._chain([bit] for bit in column) for column in self._columns(args, width)]
+        if op is Op.MUX:
+            choice = self.bits[args[0]][0]
+            return [self._gate([choice, *column]) for column in self._columns(args[1:], width)]
+        if op is Op.EQUAL or op is Op.AT_MOST:
+            return [self._chain(self._columns(args, max(arg.width for arg in args)))]
+        inputs = [*{bit for arg in args for bit in self.bits[arg] if bit}]
+        if len(inputs) <= self.size:
+            return [self._gate(inputs) for _ in range(width)]
+        if op in _SUMS:
+            return self._carry_chain(net)
+        block = self._node(inputs, self._block_cost(net, len(inputs)))
+        return [self._node([block], 0) for _ in range(width)]
+
+    def _carry_chain(self, net: Net) -> list[int]:
+        """Beside six-input LUTs the chain is free, and its LUT can take in earlier gates."""
+        sums = [self.bits[net.args[2]][0] if len(net.args) > 2 else _CONSTANT]
+        for column in self._columns(net.args[:2], net.width):
+            if self.size > 4:
+                sums.append(self._node([sums[-1], self._gate(column)], 0))
+            else:
+                sums.append(self._node([sums[-1], *column], int(any(column))))
+        return sums[1:]
+
+    def _block_cost(self, net: Net, inputs: int) -> int:
+        widths = [arg.width for arg in net.args]
+        ways = self.size - 3  # How many more ways one LUT adds to a multiplexer.
+        if net.op is Op.TABLE:
+            return net.width * (ways + 1 << inputs - self.size) // ways
+        if net.op is Op.MULTIPLY:
+            rows = [a.low.bit_count() - 1 if a.op is Op.CONSTANT else a.width for a in net.args]
+            return min(rows) * max(widths)
+        if net.op is Op.DIVIDE or net.op is Op.REMAINDER:
+            return 2 * widths[0] * widths[1]
+        return max(net.width, inputs // ways)
+
+    def _columns(self, nets: Sequence[Net], width: int) -> Iterable[Sequence[int]]:
+        return zip(*(self._field(net, 0, width) for net in nets), strict=True)
+
+    def _field(self, net: Net, offset: int, width: int) -> list[int]:
+        bits = self.bits[net]
+        held = bits[offset : offset + width]
+        return held + [bits[-1] if net.low < 0 else _CONSTANT] * (width - len(held))
+
+    def _chain(self, groups: Iterable[Sequence[int]]) -> int:
+        node = _CONSTANT
+        for group in groups:
+            node = self._gate([node, *group])
+        return node
+
+    def _gate(self, reads: Iterable[int]) -> int:
+        varying = tuple({read for read in reads if read})
+        if len(varying) < 2:
+            return varying[0] if varying else _CONSTANT
+        return self._node(varying, None)
+
+    def _node(self, reads: Sequence[int], cost: int | None) -> int:
+        self.reads.append(reads)
+        self.fixed_cost.append(cost)
+        self.parts.append(self.part)
+        return len(self.reads) - 1
