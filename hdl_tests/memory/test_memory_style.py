@@ -9,7 +9,8 @@ import sesc
 from hdl_tests.memory.forests import random_forest, random_rows, transactions
 from sesc.backends.design import HardwareOptions
 from sesc.backends.memory.design import memory_design
-from sesc_sim.hdl import batch, verilator
+from sesc.models.forest import ForestModel
+from sesc_sim.hdl import batch, verilator, yosys
 from sesc_sim.hdl.stream_check import check_stream
 
 MIXED = ["float32", "uint3", "int1", "fixed11.4", "float64", "uint1", "int53"]
@@ -31,6 +32,7 @@ def test_awkward_forests(shape, tmp_path):
     forest = random_forest(1, *arguments, **facts)
     design = memory_design(forest, HardwareOptions(style="memory", **options))
     verilator.lint(design.files, design.manifest["top"])
+    yosys.check_yosys(design.files, design.manifest["top"])
     sent = transactions(
         forest, random_rows(forest.features, 60), design.manifest, "tuser" in options
     )
@@ -46,3 +48,18 @@ def test_scikit_learns_labels_within_the_stated_cycles(lanes):
     answers = batch.run_batch(design, rows.astype(np.uint8), len(rows))
     assert (answers.data[:, 0] == fitted.predict(rows)).all()
     assert np.diff(answers.cycles).mean() <= design.manifest["memory"]["most_cycles_a_sample"]
+
+
+@pytest.mark.parametrize(
+    ("family", "cell"), [("ecp5", "*16KD"), ("ice40", "SB_RAM40*"), ("xilinx", "RAMB*")]
+)
+def test_yosys_infers_block_ram(family, cell):
+    options = HardwareOptions("memory", lanes=1, reserve="words=2000")
+    design = memory_design(random_forest(1, ["uint8"] * 4, 3, 4), options)
+    flow = f"synth_{family} -top Odd -run :map_ffram"
+    yosys.run_yosys(design.files, f"{flow}; select -assert-min 2 t:{cell}")
+
+
+def test_verify_checks_it_against_devs(cli):
+    ForestModel(random_forest(1, MIXED[:4], 3, 5)).save("odd.ses")
+    assert cli("verify", "odd.ses", "--style", "memory", "--bytes", 2).status == 0

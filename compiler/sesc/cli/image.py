@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from sesc.cli.model_options import add_model_options
 from sesc.diagnostics import UsageError
 
 EXAMPLE = """\
@@ -11,8 +12,7 @@ sesc image retrained.ses --design build -o retrained.bin"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="F.ses", help="the forest to load")
-    parser.add_argument("--pes", type=Path, metavar="F.pes", help="prune the model by this file")
+    add_model_options(parser)
     parser.add_argument(
         "--design", type=Path, required=True, metavar="DIR", help="the design's output folder"
     )
@@ -25,12 +25,12 @@ def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
     from sesc.backends.memory.image import image_writes
+    from sesc.cli.loading import load_model
     from sesc.models.forest import ForestModel
-    from sesc.models.load import load
     from sesc_sim.files import write_atomically
     from sesc_sim.hdl.stream import Folder
 
-    model = load(arguments.model, arguments.pes)
+    model = load_model(arguments)
     if not isinstance(model, ForestModel):
         raise UsageError(f"{model.name} is not a forest, so it has no image")
     if arguments.output.exists() and arguments.output.samefile(arguments.model):

@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 from sesc.diagnostics import SescError, UsageError, did_you_mean, listed, warn
 from sesc.forest.ir import Feature, Forest, Leaf, Node, Split, Tree
-from sesc.forest.types import InputType
+from sesc.forest.types import FLOAT32, InputType
 from sesc.importers.ensemble import Ensemble, SourceTree
 from sesc.importers.questions import Restated, restate
 from sesc.importers.scores import round_scores
@@ -48,6 +48,7 @@ def to_forest(ensemble: Ensemble, name: str, features: Sequence[Feature]) -> For
     scores = round_scores(ensemble)
     questions = restate(ensemble, features)
     _warn_of_narrow_types(questions, features)
+    _warn_of_float32(ensemble, features)
     outputs = len(scores.intercepts)
     trees = tuple(
         Tree(number, _nodes(tree, questions[number], scores.leaves[number], outputs))
@@ -164,4 +165,20 @@ def _warn_of_narrow_types(
         warn(
             f"the model tests {listed(shown)} against values outside the type's range",
             hint="a sample that holds such a value will be refused; choose a wider type",
+        )
+
+
+def _warn_of_float32(ensemble: Ensemble, features: Sequence[Feature]) -> None:
+    """Where a library compares in float64, a value on a threshold may round to its other side."""
+    narrow = np.array([feature.type == FLOAT32 for feature in features])
+    narrow = narrow if ensemble.sources is None else narrow[ensemble.sources]
+    columns = np.concatenate([tree.column[tree.yes >= 0] for tree in ensemble.trees])
+    limits = np.concatenate([tree.limit[tree.yes >= 0] for tree in ensemble.trees])
+    crosses = narrow[columns] & (FLOAT32.nearest(limits) > limits)
+    columns, limits = columns[crosses], limits[crosses]
+    if len(limits) and (ensemble.view(limits, columns) == limits).all():
+        warn(
+            "the library compares in float64, and the inputs are float32: "
+            "a value that is rounded on its way in may cross a threshold",
+            hint="to match the library on float64 data too, use --input-type float64",
         )

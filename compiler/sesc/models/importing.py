@@ -1,7 +1,5 @@
 """Other libraries' tree ensembles as forests."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
@@ -15,6 +13,7 @@ from sesc.importers.files import blaming, read_model_file
 from sesc.importers.objects import read_object
 from sesc.models.base import Model
 from sesc.models.forest import ForestModel
+from sesc.rtl.names import legal
 
 
 def from_sklearn(
@@ -54,7 +53,7 @@ def from_sklearn(
         if voting == "hard":
             ensemble = with_hard_votes(ensemble)
         features = declare_features(list(map(str, ensemble.features)), input_type, round_inputs)
-        return ForestModel(to_forest(ensemble, legal_name(name), features))
+        return ForestModel(to_forest(ensemble, legal(name), features))
 
 
 def import_model(model: Any, input_type: InputTypes = "float32", **options: Any) -> Model:
@@ -66,10 +65,3 @@ def import_model(model: Any, input_type: InputTypes = "float32", **options: Any)
             raise UsageError("options for forests do not apply to a JFLAP automaton")
         return from_jflap(Path(model))
     return from_sklearn(model, input_type, **options)
-
-
-def legal_name(text: str) -> str:
-    """A word of the language that resembles `text`, such as a file's stem."""
-    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    word = "_".join(re.findall(r"[A-Za-z0-9]+", plain))
-    return word if word[:1].isalpha() else f"Forest_{word}".rstrip("_")

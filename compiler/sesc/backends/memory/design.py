@@ -64,7 +64,6 @@ def memory_design(forest: Forest, options: HardwareOptions) -> Design:
         "write": Port(sample.write, 1),
         "address": Port(sample.address, index_bits(layout.features) + 1),
         "key": Port(sample.key, layout.key_bits),
-        "missing": Port(sample.missing, 1),
         **(_loader(stream, layout, results["idle"]) if reloadable else {}),
     }
     _instance(stream, "engine", _suffixed(inputs, "_i"), _suffixed(results, "_o"))

@@ -18,7 +18,11 @@ class Link(NamedTuple):
 
 
 class Ask(NamedTuple):
-    """Follows `yes` if a feature's order key is at most `key`, else `no`."""
+    """Follows `yes` if a feature's order key is at most `key`, else `no`.
+
+    The highest key gets the answer `missing`. For a whole number that is no, which is right too:
+    a question that every value passes has been dropped.
+    """
 
     node: int
     feature: int
@@ -123,6 +127,7 @@ class _Writer:
                     links.append(Link(False, at[child] - address))
                     steps[child] = max(steps[child], steps[number])
             feature, _, missing = question = node.question
+            missing &= self._types[feature].floating
             words.append(Ask(number, feature, self._key(question), missing, *links))
         return Walk(tree.number, words, max(steps.values()))
 

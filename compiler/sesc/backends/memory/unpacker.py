@@ -27,14 +27,13 @@ class _Step(NamedTuple):
 
 
 class Unpacked(NamedTuple):
-    """The last four are a write to the lanes' sample memories."""
+    """The last three are a write to the lanes' sample memories."""
 
     ready: Net
     sample_ends: Net
     write: Net
     address: Net
     key: Net
-    missing: Net
 
 
 def steps_of(features: Sequence[Feature], beat: int) -> list[_Step]:
@@ -71,7 +70,8 @@ def unpack(stream: Stream, features: Sequence[Feature], space: Net, bank: Net) -
     types = list(dict.fromkeys(s.type for s in steps if s.type))
     numbers = [types.index(s.type) if s.type else 0 for s in steps]
     which = c.delay(c.named(c.table(step, numbers), "field_type"))
-    keys, missing = zip(*(_key(c, field, type_) for type_ in types), strict=True)
+    highest = (1 << max(type_.width for type_ in types)) - 1
+    keys = [_key(c, field, type_, highest) for type_ in types]
     address = c.named(c.concat([(feature, feature.width), (bank, 1)]), "address")
     return Unpacked(
         c.all([space, accepts]),
@@ -79,7 +79,6 @@ def unpack(stream: Stream, features: Sequence[Feature], space: Net, bank: Net) -
         c.delay(write, 2, stream.reset),
         c.delay(address, 2),
         c.delay(c.named(_chosen(c, which, keys), "key")),
-        c.delay(c.named(_chosen(c, which, missing), "missing")),
     )
 
 
@@ -112,14 +111,14 @@ def _chosen(c: Circuit, index: Net, options: Sequence[Net | None]) -> Net:
     return level[0] or c.net(0)
 
 
-def _key(c: Circuit, field: Net, type_: InputType) -> tuple[Net, Net]:
-    """A value's order key, and whether it is missing."""
+def _key(c: Circuit, field: Net, type_: InputType, highest: int) -> Net:
+    """A value's order key. That of NaN is the `highest`."""
     if not type_.signed:
-        return c.bits(field, 0, type_.width), c.net(0)
+        return c.bits(field, 0, type_.width)
     size = type_.width - 1
     sign, rest = c.bits(field, size), c.bits(field, 0, size) if size else c.net(0)
-    missing = c.net(0)
-    if type_.floating:
-        missing = c.not_(c.at_most(rest, int(type_.bits(type_.highest))))
-        rest = c.mux(sign, c.bitwise(Op.XOR, rest, (1 << size) - 1), rest)
-    return c.concat([(rest, size), (c.not_(sign), 1)]), missing
+    if not type_.floating:
+        return c.concat([(rest, size), (c.not_(sign), 1)])
+    ascending = c.mux(sign, c.bitwise(Op.XOR, rest, (1 << size) - 1), rest)
+    present = c.named(c.at_most(rest, int(type_.bits(type_.highest))), f"{type_}_present")
+    return c.mux(present, c.concat([(ascending, size), (c.not_(sign), 1)]), highest)
