@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
-from itertools import compress, repeat
+from itertools import compress, product, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from sesc.diagnostics import Errors, SescError, Span
@@ -16,7 +16,7 @@ from sesc.ir.network import Component, Coupling, Network, Stage
 from sesc.ir.pruned import Pruned
 from sesc.passes.evaluate import Context, evaluate, stretched
 from sesc.passes.groups import Group, indexed_names
-from sesc.passes.plan import Plan, Planner, Side, Wiring
+from sesc.passes.plan import Plan, Planner, Side, Wiring, inner_side
 
 Embedded: TypeAlias = Callable[[str], Network | None]
 """Gives the inside of a leaf class that is a forest or an automaton."""
@@ -134,7 +134,10 @@ def _routes_of(wiring: Wiring, of_classes: bool) -> Iterable[tuple[str, str, str
         if not all(apart) and (
             wiring.paired or not (fanned and source.group and source.group.many)
         ):
-            hint = "in DEVS a component cannot send to itself"
+            remedy = "add 'where ...'" if cases.columns else "give its class an index"
+            hint = (
+                f"in DEVS a component cannot send to itself; to reach others of its kind, {remedy}"
+            )
             raise SescError(f"this couples {routes[apart.index(False)][0]} to itself", span, hint)
         routes = compress(routes, apart)
     return routes
@@ -185,25 +188,22 @@ def _ends(side: Side, members: list[int], wiring: Wiring, fan: int) -> _Ends:
 def _bypass(junction: str, unit: str, routes: _Routes, plan: Plan) -> _Routes:
     """Join the couplings to and from a multi-aspect's entity with those inside it."""
     kept: _Routes = {}
+    sides = junction, inner_side(junction)
     arrivals, departures = defaultdict(list), defaultdict(list)
     for route, span in routes.items():
-        if route[2] == junction:
-            arrivals[route[3]].append((route[:2], span))
-        elif route[0] == junction:
-            departures[route[1]].append((route[2:], span))
+        if route[2] in sides:
+            arrivals[route[2:]].append((route[:2], span))
+        elif route[0] in sides:
+            departures[route[:2]].append((route[2:], span))
         else:
             kept[route] = span
-    for port in dict.fromkeys([*arrivals, *departures]):
-        outer, inner = arrivals[port], departures[port]
-        if not port.startswith("in") and "_in" not in port:
-            outer, inner = inner, outer
-        if outer and not inner and plan.groups[unit].size:
-            hint = (
-                f"write 'all {unit}' or 'each {unit}' here, or couple that port inside {junction}"
-            )
-            raise SescError(f"{junction}'s {port} reaches no {unit}", outer[0][1], hint)
-        if outer:
+    for outward, (outside, inside) in enumerate([(arrivals, departures), (departures, arrivals)]):
+        for port in [port for side, port in outside if side == junction]:
+            outer, inner = outside[junction, port], inside.get((sides[1], port), [])
+            if not inner and plan.groups[unit].size:
+                hint = f"write 'all {unit}' or 'each {unit}', or couple the port inside {junction}"
+                raise SescError(f"{junction}'s {port} reaches no {unit}", outer[0][1], hint)
             plan.grow(0, len(outer) * len(inner), outer[0][1])
-        for start, span in arrivals[port]:
-            kept.update(((*start, *stop), span) for stop, _ in departures[port])
+            for (far, span), (near, _) in product(outer, inner):
+                kept[(*near, *far) if outward else (*far, *near)] = span
     return kept

@@ -53,7 +53,8 @@ class Group:
         self.absent = [copy for copy in copies if not copy.pruned]
         self.table = table if indexing else Table(table.context, {}, len(self.copies))
         self.many = bool(indexing) or len(copies) != 1 or bool(copies[0].indices)
-        self.width = len(indexing.names if indexing else copies[0].indices if copies else "i")
+        self.width = len(indexing.names if indexing else copies[0].indices if copies else ())
+        self.gone = bool(self.absent) and not self.copies
         self.index_columns = [evaluate(name, table) for name in indexing.names] if indexing else []
         self._settings: dict[tuple[int, str], dict[int, Argument]] = {}
 
@@ -115,8 +116,10 @@ class Group:
         if text in self._by_name:
             return [self._by_name[text]]
         if text in options:
-            return [at for at, pruned in enumerate(self.pruned) if text in pruned.options]
-        if not self.copies or any(text == f"{c.stem}_{self.part.text}" for c in self.absent):
+            return [at for at, pruned in enumerate(self.pruned) if text in pruned.options] or [
+                at for at, (stem, _, _) in enumerate(self.copies) if stem == text
+            ]
+        if self.gone or any(text == f"{c.stem}_{self.part.text}" for c in self.absent):
             return []
         hint = did_you_mean(text, self._by_name)
         raise SescError(f"there is no {text} in this pruning", end.name.span, hint)
@@ -128,7 +131,7 @@ class Group:
             raise SescError(f"{self.part.text} has {count}", end.name.span)
         columns = [evaluate(index, table) for index in end.indices]
         found = list(map(self.positions.get, zip(*columns, strict=True)))
-        if self.copies and None in found:
+        if not self.gone and None in found:
             absent = {copy.indices for copy in self.absent}
             for position, row in zip(found, zip(*columns, strict=True), strict=True):
                 if position is None and row not in absent:

@@ -13,8 +13,13 @@ from sesc.ir.network import PARENT, Argument, Stage
 from sesc.ir.pruned import Copy, Pruned
 from sesc.passes.evaluate import Context, Relation, Table, evaluate
 from sesc.passes.groups import KIND, Group
-from sesc.passes.limits import MOST_COMPONENTS, MOST_COUPLINGS
+from sesc.passes.limits import check_size
 from sesc.passes.query import Queries
+
+
+def inner_side(junction: str) -> str:
+    """What the couplings inside a multi-aspect call its entity, until they are joined up."""
+    return f"{junction}/"
 
 
 class Side(NamedTuple):
@@ -68,15 +73,7 @@ class Plan:
     def grow(self, components: int, couplings: int, where: Span) -> None:
         self.components += components
         self.couplings += couplings
-        for size, most, what in (
-            (self.components, MOST_COMPONENTS, "components"),
-            (self.couplings, MOST_COUPLINGS, "couplings"),
-        ):
-            if size > most:
-                message = (
-                    f"the model would expand to {size:,} {what} or more; the limit is {most:,}"
-                )
-                raise SescError(message, where)
+        check_size(self.components, self.couplings, where)
 
 
 class Planner:
@@ -128,10 +125,11 @@ class Planner:
                 unit = inner.aspect.parts[0]
                 own = context._replace(values={**context.values, **inner.values})
                 plan.junctions[part.text] = unit.text
-                aspects.append((inner.aspect, part.text, own))
+                aspects.append((inner.aspect, inner_side(part.text), own))
                 self._add_group(plan, unit, inner.parts[unit.text], own)
             else:
                 self._add_group(plan, part, copies, context)
+        self._add_absent_units(plan, context)
         with Errors() as errors:
             for aspect, boundary, own in aspects:
                 unit_table = Table.unit(own)
@@ -179,11 +177,14 @@ class Planner:
             raise SescError(f"there is no class {entity.text} here", entity.span, hint)
         if group.copies and not group.many:
             raise SescError(f"{entity.text} has no index", entity.span)
-        return group.relation if group.copies else Relation([], self._width(entity.text, group))
+        return group.relation
 
-    def _width(self, entity: str, group: Group) -> int:
-        indexing = self.family.entities[entity].indexing
-        return len(indexing.names) if indexing else group.width
+    def _add_absent_units(self, plan: Plan, context: Context) -> None:
+        """The copies of a multi-aspect that is NotPresent are not present either."""
+        for name, group in list(plan.groups.items()):
+            for aspect in self.family.entities[name].aspects.values() if group.gone else ():
+                if aspect.form == "copies" and aspect.parts[0].text not in plan.groups:
+                    self._add_group(plan, aspect.parts[0], group.absent, context)
 
     def _group(self, end: End, plan: Plan) -> Group:
         if end.part not in plan.groups:
@@ -228,7 +229,7 @@ class Planner:
         if self.stage == "pruned":
             restricted = {link.image for link in aspect.links if not link.free}
             return [link for link in aspect.links if not (link.free and link.image in restricted)]
-        images = {}
+        images: dict[tuple[str, str, str, str], Link] = {}
         for link in aspect.links:
             source, target = (End(end.name, part=end.part) for end in (link.source, link.target))
             sent, arrival = Port(link.source_port.name), Port(link.arrival.name)

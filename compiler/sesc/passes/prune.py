@@ -12,6 +12,7 @@ from sesc.ir.network import Argument
 from sesc.ir.pruned import Choice, Copy, OpenVariable, Pruned
 from sesc.ir.pruning import ASPECT, MULTIPLICITY, Pruning, Selection
 from sesc.passes.limits import DEEPEST, MOST_COPIES, MOST_PLACES
+from sesc.passes.resolve import suffixes
 from sesc.passes.rules import Rules
 from sesc.passes.selections import Path, Selections, Site, key_of, spoken
 from sesc.passes.values import fitted, integers, written
@@ -82,6 +83,13 @@ class _Walk:
         self.inherited = {option.text for option in pruning.inherited}
         sides = (side for rule in rules.all for side in (rule.condition, rule.consequence))
         self.mentioned = selections.mentioned.union(*(side.place for side in sides))
+        # `Big_id0_Pump` mentions the option Big and the copy id0_Pump.
+        self.implied = {
+            piece
+            for name in self.mentioned
+            for piece in (name, name.split("_")[0], *suffixes(name))
+        }
+        self.hypotheses = 0
         self.choices: list[Choice] = []
         self.variables: dict[str, OpenVariable] = {}
         self.made: list[tuple[Path, str, Argument]] = []
@@ -116,6 +124,9 @@ class _Walk:
     def _surveyed(self, choice: Choice, visit: _Visit) -> Choice:
         if not self.survey:
             return choice
+        if self.hypotheses >= DEEPEST:
+            raise SescError(f"open choices nest more than {DEEPEST} deep", choice.label.span)
+        self.hypotheses += 1
         nested = {}
         for option in choice.options:
             first_choice, first_made = len(self.choices), len(self.made)
@@ -123,6 +134,7 @@ class _Walk:
             self.visit(visit)
             nested[option] = tuple(self.choices[first_choice:])
             del self.answers[choice.key], self.choices[first_choice:], self.made[first_made:]
+        self.hypotheses -= 1
         return choice._replace(nested=nested)
 
     def _prune(self, visit: _Visit) -> Pruned | None:
@@ -144,9 +156,8 @@ class _Walk:
             chosen = (visit.stem_option, *options)
             kind = next((o for o in chosen if o and self.inherited & {o, "all"}), kind)
         parts = self._parts(aspect, path, visit) if aspect else {}
-        shown = options + ((visit.stem_option,) if visit.stem_option else ())
-        key = kind, shown, tuple(map(repr, values.items())), aspect, tuple(parts.values())
-        return self.shared.setdefault(key, Pruned(kind, shown, values, aspect, parts))
+        key = kind, options, tuple(map(repr, values.items())), aspect, tuple(parts.values())
+        return self.shared.setdefault(key, Pruned(kind, options, values, aspect, parts))
 
     def _specialize(self, visit: _Visit, lineage: list[Entity]) -> tuple[Path, tuple[str, ...]]:
         """Choose every option, and add each to `lineage`. A sub-option goes before its option."""
@@ -174,8 +185,7 @@ class _Walk:
     def _reveals(self, option: str) -> bool:
         entity = self.entities[option]
         structured = entity.aspects or entity.specializations or entity.variables
-        named = any(option in (name, name.split("_")[0]) for name in self.mentioned)
-        return bool(structured) or named or "NotPresent" in option
+        return bool(structured) or option in self.implied or "NotPresent" in option
 
     def _aspect(self, visit: _Visit, path: Path, divided: list[Entity]) -> Aspect | None:
         """An option's own aspects replace those of the entity."""
@@ -283,12 +293,12 @@ class _Walk:
             return self.visit(unit._replace(path=(*above, site), stem_option=option))
 
         if counts is None:
-            return tuple(Copy("", (word,), prune_copy(word, word)) for word in words)
+            return tuple(Copy(word, (word,), prune_copy(word, word)) for word in words)
         copies: list[Copy] = []
         usual: list[Pruned | None] = []
         for indices in product(*map(range, counts)):
             prefix = "".join(map("{}{}".format, words, indices))
-            named = any(name.endswith(f"{prefix}_{unit.part.text}") for name in self.mentioned)
+            named = f"{prefix}_{unit.part.text}" in self.implied
             if usual and not named:
                 copies.append(Copy(prefix, indices, usual[0]))
                 continue

@@ -134,7 +134,7 @@ class Queries:
         return self._join(pattern, Relation(rows, width), source, table)
 
     def _join(self, pattern: Pattern, relation: Relation, source: Formula, table: Table) -> Table:
-        if len(pattern) != relation.width:
+        if len(pattern) != relation.width and (relation.width or relation.rows):
             raise _wrong_width(source.span.text, relation.width, len(pattern), source.span)
         known: dict[int, Column] = {}
         new: dict[str, int] = {}

@@ -84,7 +84,7 @@ def _ends(link: Link) -> tuple[End, End]:
     return link.source, link.target
 
 
-def _suffixes(name: str) -> Iterator[str]:
+def suffixes(name: str) -> Iterator[str]:
     """`Big_id0_Pump` may be a pruned name of `id0_Pump` or of `Pump`."""
     return (name[mark.end() :] for mark in re.finditer("_", name[:200]))
 
@@ -93,11 +93,13 @@ class _Resolver:
     def __init__(self, entities: Mapping[str, Entity], heirs: Mapping[Aspect, Aspect]) -> None:
         self.entities, self.heirs = entities, heirs
         self.members: dict[Aspect, dict[str, str]] = {}
+        self.parts: dict[Aspect, set[str]] = {}
         self.by_member: dict[str, list[Aspect]] = defaultdict(list)
         self.by_label: dict[str, list[Aspect]] = defaultdict(list)
         for entity in entities.values():
             for aspect in entity.aspects.values():
                 self.members[aspect] = self._members(aspect)
+                self.parts[aspect] = {part.text for part in aspect.parts}
                 self.by_label[aspect.label].append(aspect)
                 for name in self.members[aspect]:
                     self.by_member[name].append(aspect)
@@ -120,28 +122,38 @@ class _Resolver:
                         queue.append(option.text)
         return members
 
-    def _spellings(self, end: End) -> Iterator[str]:
+    def _spellings(self, end: End) -> Iterator[tuple[str, bool]]:
+        """What a name may stand for: itself, its singular, or else the end of a pruned name."""
         text = end.name.text
-        yield text
+        yield text, False
         if end.quantifier:
-            yield from (text.removesuffix("s"), text.removesuffix("es"))
+            yield from ((text.removesuffix(plural), False) for plural in ("s", "es"))
         if text not in self.entities:
-            yield from _suffixes(text)
+            yield from ((suffix, True) for suffix in suffixes(text))
 
     def _find(self, end: End, aspect: Aspect) -> End | None:
         """`end` with its part filled in, if the aspect has it."""
         members, text = self.members[aspect], end.name.text
         if text == aspect.owner.text and text not in members:
             return End(end.name, end.quantifier, end.indices, PARENT)
-        for spelling in self._spellings(end):
-            if spelling in members:
-                part = members[spelling]
-                if end.quantifier and aspect.form != "copies" and len(self._units(part)) == 1:
-                    return End(end.name, end.quantifier, (), self._units(part)[0])
-                narrowed = spelling != part or not text.startswith(spelling)
-                name = Name(spelling, end.name.span) if text.startswith(spelling) else end.name
+        for spelling, pruned_name in self._spellings(end):
+            if part := members.get(spelling):
+                narrowed = pruned_name or spelling != part
+                if narrowed and end.indices:
+                    raise SescError(f"an index follows the class: {part} (...)", end.name.span)
+                if end.quantifier and not narrowed and (unit := self._only_unit(part, aspect)):
+                    return End(end.name, end.quantifier, (), unit)
+                name = end.name if pruned_name else Name(spelling, end.name.span)
                 return End(name, end.quantifier, end.indices, part, narrowed)
         return None
+
+    def _only_unit(self, part: str, aspect: Aspect) -> str | None:
+        """`all Pumps` means every Pump, where Pumps gives way to its copies."""
+        units = self._units(part)
+        gives_way = aspect.form != "copies" and part in self.parts[aspect]
+        return (
+            units[0] if gives_way and len(units) == 1 and not self.entities[part].indexing else None
+        )
 
     def _candidates(self, scope: Scope, ends: Sequence[End]) -> list[Aspect]:
         label, owner = scope
@@ -163,7 +175,7 @@ class _Resolver:
         return aspects
 
     def _holders(self, ends: Sequence[End]) -> list[Aspect]:
-        spellings = (spelling for end in ends for spelling in self._spellings(end))
+        spellings = (spelling for end in ends for spelling, _ in self._spellings(end))
         return list(dict.fromkeys(a for name in spellings for a in self.by_member.get(name, ())))
 
     def _fits(self, scope: Scope, ends: Sequence[End], span: Span) -> dict[Aspect, tuple[End, ...]]:
@@ -229,7 +241,8 @@ class _Resolver:
 
     def place_setting(self, setting: Takes | Behaves) -> None:
         fits = self._fits(setting.scope, [setting.subject], setting.span)
-        for aspect, (subject,) in fits.items():
+        direct = {a: ends for a, ends in fits.items() if ends[0].part in self.parts[a]}
+        for aspect, (subject,) in (direct or fits).items():
             placed = setting._replace(subject=subject)
             if isinstance(placed, Behaves):
                 self._place_behaviour(placed, aspect)
@@ -242,7 +255,8 @@ class _Resolver:
         if label and not (model and label.text in model.aspects):
             hint = did_you_mean(label.text, model.aspects if model else ())
             raise SescError(f"{kind.text} has no {label.text} perspective", label.span, hint)
-        if not (behaves.query or subject.indices or subject.narrowed):
+        whole = not (behaves.query or subject.indices or subject.narrowed)
+        if whole and subject.part in self.parts[aspect]:
             first = aspect.stand_ins.setdefault(subject.part, behaves)
             if first.kind.text != kind.text:
                 hint = f"it behaves as {first.kind.text} at {first.span}"

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from sesc.diagnostics import Errors, SescError, Span, did_you_mean, listed
 from sesc.ir.family import Entity, Family, Takes
 from sesc.ir.pruning import ASPECT, MULTIPLICITY, Pruning, Selection
+from sesc.passes.resolve import suffixes
 from sesc.passes.values import written
 
 
@@ -138,8 +139,7 @@ def _check_variable(selection: Selection, lineage: list[Entity], family: Family)
 
 def _entity(name: str, entities: Mapping[str, Entity], selection: Selection) -> Entity:
     """The entity that `Pump`, `id0_Pump` or `Big_Pump` speaks of."""
-    pieces = name[-200:].split("_")
-    for spelling in (name, *("_".join(pieces[start:]) for start in range(1, len(pieces)))):
+    for spelling in (name, *suffixes(name)):
         if spelling in entities:
             return entities[spelling]
     hint = did_you_mean(name, entities)
@@ -180,9 +180,9 @@ def _check_option(selection: Selection, lineage: list[Entity]) -> None:
         raise SescError(f"{owner} has no choice of '{label}'", selection.span, hint)
     if option not in offered[label]:
         options = f"the options are {listed(dict.fromkeys(offered[label]))}"
-        hint = did_you_mean(option, offered[label])
+        near = did_you_mean(option, offered[label])
         raise SescError(
             f"'{option}' is not an option of {owner}'s {label}",
             selection.span,
-            f"{hint} {options}" if hint else options,
+            f"{near} {options}" if near else options,
         )

@@ -15,6 +15,7 @@ from sesc.passes import prunings
 from sesc.passes.choices import Choices, selections_of
 from sesc.passes.declare import build_family, root_of
 from sesc.passes.elaborate import Embedded, collection_paused, elaborate
+from sesc.passes.hierarchy import check_hierarchy
 from sesc.passes.merge import merged
 from sesc.passes.prune import Outcome, RuleConflict, prune
 from sesc.passes.query import starting_context
@@ -48,7 +49,9 @@ class Structure:
         if not pruned or not pruned.aspect:
             raise SescError(f"{self.name} has no parts in this pruning", self.family.root.span)
         context = starting_context(self.family, {**self.constants, **pruned.values}, {})
-        return elaborate(self.family, pruned, context, stage, self.embedded)
+        network = elaborate(self.family, pruned, context, stage, self.embedded)
+        check_hierarchy(network, self.family.root.span)
+        return network
 
     @cached_property
     def choices(self) -> tuple[Choice, ...]:
@@ -126,8 +129,13 @@ class Structure:
 
     def check_selections_apply(self) -> None:
         """A selection that no pruning reaches is the caller's error, or a stale PES sentence."""
+        if not self.pruning.selections:
+            return
+        outcome = prune(self.family, self.pruning, self.answers)
         with Errors() as errors:
-            for selection in self._survey.unused if self.pruning.selections else ():
+            for selection in (
+                self._survey if outcome.unused and outcome.choices else outcome
+            ).unused:
                 place = " under ".join(reversed(selection.place)) or "entity"
                 reason = f"this pruning has no {place} that it applies to"
                 if selection.span:
@@ -160,8 +168,8 @@ def read_structure(
         whole = merged(statements, path, pruning, embedded) if path else statements
         family = build_family(whole, root)
     if root.text not in family.entities:
-        hint = did_you_mean(root.text, family.entities)
-        raise SescError(f"there is no entity '{root.text}'", root.span, hint)
+        near = did_you_mean(root.text, family.entities)
+        raise SescError(f"there is no entity '{root.text}'", root.span, near)
     pruning.selections, constants = selections_of(choices, pruning.selections, family)
     check_names(pruning, family)
     _warn_of_loose_ends(family, pruning, path)

@@ -1,6 +1,6 @@
 """Reads the formulas and queries within MetaSES sentences."""
 
-from lark import Token
+from typing import Any
 
 from sesc.diagnostics import SescError, Span
 from sesc.ir.formula import (
@@ -15,8 +15,7 @@ from sesc.ir.formula import (
     Query,
     Where,
 )
-from sesc.syntax.parser import unquote
-from sesc.syntax.reader import Reader, exact_number
+from sesc.syntax.reader import Reader, exact_number, joined, quoted_text
 
 _COMPARISONS = {
     "is": "=",
@@ -35,25 +34,26 @@ def _operation(operator: str, *operands: Formula) -> Operation:
 
 
 class FormulaReader(Reader):
-    def on_number(self, *tokens: Token) -> Literal:
-        span = self.span(*tokens)
-        return Literal(exact_number("".join(tokens), span), span)
+    def on_number(self, *words: Name) -> Literal:
+        text, span = joined(words)
+        return Literal(exact_number(text, span), span)
 
     on_signed = on_number
 
-    def on_float(self, token: Token) -> Literal:
-        return Literal(float(token.split()[1]), self.span(token))
+    def on_float(self, word: Name) -> Literal:
+        return Literal(float(word.text.split()[1]), word.span)
 
-    def on_text(self, token: Token) -> Literal:
-        return Literal(unquote(token, self.sentence), self.span(token))
+    def on_text(self, word: Name) -> Literal:
+        return Literal(quoted_text(word), word.span)
 
-    def on_truth(self, token: Token) -> Literal:
-        return Literal(token.lower() == "true", self.span(token))
+    def on_truth(self, word: Name) -> Literal:
+        return Literal(word.text.lower() == "true", word.span)
 
-    def on_list(self, *items: Formula | Token) -> Operation:
-        marks = [item for item in items if isinstance(item, Token)]
-        operands = tuple(item for item in items if not isinstance(item, Token))
-        return Operation("list", operands, self.span(*marks))
+    def on_list(self, opening: Name, items: tuple[Formula, ...] | None, closing: Name) -> Operation:
+        return Operation("list", items or (), joined([opening, closing]).span)
+
+    def on_items(self, *items: Any) -> tuple[Any, ...]:
+        return items
 
     def on_row(self, *cells: Formula) -> Operation:
         return _operation("row", *cells)
@@ -61,8 +61,8 @@ class FormulaReader(Reader):
     def on_minus(self, operand: Formula) -> Operation:
         return _operation("negative", operand)
 
-    def on_adder(self, *tokens: Token) -> list[str]:
-        return [token.lower() for token in tokens]
+    def on_adder(self, *words: Name) -> list[str]:
+        return [word.text.lower() for word in words]
 
     on_multiplier = on_comparator = on_adder
 
@@ -70,6 +70,7 @@ class FormulaReader(Reader):
         return _operation(words[0], left, right)
 
     def on_compare(self, left: Formula, words: list[str], right: Formula) -> Operation:
+        words = ["is", "not"] if words == ["!="] else words
         phrase = " ".join(word for word in words if word != "not")
         comparison = _operation(_COMPARISONS.get(phrase, phrase), left, right)
         return _operation("not", comparison) if "not" in words else comparison

@@ -37,7 +37,7 @@ class _Failure(NamedTuple):
 def parse_sentence(grammar: str, sentence: Sentence) -> Tree[Token]:
     """Parse with `grammar/<grammar>.lark`. A keyword is read as a NAME where only that parses."""
     parser = _parser(grammar)
-    failures = []
+    failures: list[_Failure] = []
     readings: list[tuple[int, ...]] = [()]
     most = min(_MOST_READINGS, 4 + _MOST_REREAD // (len(sentence.text) + 1))
     while readings and len(failures) < most:
@@ -71,7 +71,8 @@ def quote(text: str) -> str:
 
 def _read(parser: Lark, text: str, as_names: tuple[int, ...]) -> Tree[Token] | _Failure:
     reader: Any = parser.parse_interactive(text)
-    state, doubtful = reader.parser_state, []
+    state = reader.parser_state
+    doubtful: list[int] = []
     try:
         for token in reader.lexer_thread.lex(state):
             if token.type != "NAME" and token.isalpha():

@@ -2,14 +2,11 @@
 
 import re
 
-from lark import Token
-
 from sesc.diagnostics import Errors, SescError, Source, Span
 from sesc.ir.formula import Name
 from sesc.ir.network import Argument
 from sesc.ir.pruning import ASPECT, Pruning, Rule, Selection
-from sesc.syntax.parser import unquote
-from sesc.syntax.reader import NUMBER, Reader, exact_number
+from sesc.syntax.reader import NUMBER, Reader, exact_number, joined, quoted_text
 from sesc.syntax.sentences import Sentence, split_sentences
 
 RULE = re.compile(r"if\s+(not\s+)?select\b", re.IGNORECASE)
@@ -80,8 +77,8 @@ class _PesReader(Reader):
     def on_multiplicity(self, label: Name, counts: Argument, place: tuple[str, ...]) -> Selection:
         return Selection("count", place, label.text, counts, self.sentence.span)
 
-    def on_counts(self, *counts: Token) -> Argument:
-        return tuple(exact_number(count, self.span(count)) for count in counts)
+    def on_counts(self, *counts: Name) -> Argument:
+        return tuple(exact_number(*count) for count in counts)
 
     def on_assignment(
         self, entity: Name, variable: Name, value: Argument, ancestors: tuple[str, ...]
@@ -97,13 +94,12 @@ class _PesReader(Reader):
     def on_ancestors(self, *names: Name) -> tuple[str, ...]:
         return tuple(name.text for name in reversed(names))
 
-    def on_value(self, *tokens: Token) -> Argument:
-        if tokens[0].type == "QUOTATION":
-            return unquote(tokens[0], self.sentence)
-        return plain_value("".join(tokens), self.span(*tokens))
+    def on_value(self, *words: Name) -> Argument:
+        word = joined(words)
+        return quoted_text(word) if word.text.startswith('"') else plain_value(*word)
 
-    def on_file(self, token: Token) -> Name:
-        return Name(token.strip().strip('"'), self.span(token))
+    def on_file(self, word: Name) -> Name:
+        return Name(word.text.strip().strip('"'), word.span)
 
     def on_restructure(self, *labels: Name) -> None:
         self.pruning.restructured += labels

@@ -1,6 +1,7 @@
 """What the SES and PES readers share: walking a parse tree, and reading words and numbers."""
 
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -8,12 +9,16 @@ from lark import Token, Tree
 
 from sesc.diagnostics import SescError, Span
 from sesc.ir.formula import Name
-from sesc.syntax.parser import parse_sentence, span_of
+from sesc.syntax.parser import parse_sentence, unquote
 from sesc.syntax.sentences import Sentence
 
 DEEPEST_FORMULA = 100
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?(?P<exponent>[0-9]+))?")
 _MOST_DIGITS = 1000
+_MOST_SHAPES = 5000
+_LONGEST_SHAPE = 1000
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_trees: dict[tuple[str, str], Tree[Token]] = {}
 
 
 def exact_number(text: str, where: Span | None) -> int | Fraction:
@@ -24,14 +29,40 @@ def exact_number(text: str, where: Span | None) -> int | Fraction:
     return int(text) if text.lstrip("+-").isdigit() else Fraction(text)
 
 
+def joined(words: Sequence[Name], separator: str = "") -> Name:
+    if len(words) == 1:
+        return words[0]
+    source, start, _ = words[0].span
+    return Name(
+        separator.join(word.text for word in words), Span(source, start, words[-1].span.end)
+    )
+
+
+def quoted_text(word: Name) -> str:
+    source, start, end = word.span
+    token = Token("QUOTATION", word.text, start_pos=0, end_pos=end - start)
+    return unquote(token, Sentence(word.text, source, start))
+
+
 class Reader:
-    """Builds IR from one sentence, bottom up, with a method for each rule of its grammar."""
+    """Builds IR from one sentence, bottom up, with a method for each rule of its grammar.
+
+    A token reaches its method as a Name.
+    """
 
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
 
     def read(self, grammar: str) -> Any:
-        return self._build(parse_sentence(grammar, self.sentence), 0)
+        # Long files repeat a few sentences with other numbers in them, and those parse alike.
+        shape = grammar, self.sentence.text.translate(_ZEROS)
+        if not (tree := _trees.get(shape)):
+            tree = parse_sentence(grammar, self.sentence)
+            if len(_trees) >= _MOST_SHAPES:
+                _trees.clear()
+            if len(self.sentence.text) <= _LONGEST_SHAPE:
+                _trees[shape] = tree
+        return self._build(tree, 0)
 
     def _build(self, tree: Tree[Token], depth: int) -> Any:
         if depth > DEEPEST_FORMULA:
@@ -39,18 +70,22 @@ class Reader:
                 f"this formula nests more than {DEEPEST_FORMULA} operations", self.sentence.span
             )
         children = [
-            self._build(child, depth + 1) if isinstance(child, Tree) else child
+            self._build(child, depth + 1)
+            if isinstance(child, Tree)
+            else child and self._word(child)
             for child in tree.children
         ]
         return getattr(self, f"on_{tree.data}")(*children)
 
-    def span(self, *tokens: Token) -> Span:
-        return self.sentence.part(tokens[0].start_pos or 0, tokens[-1].end_pos or 0)
+    def _word(self, token: Token) -> Name:
+        text, source, offset = self.sentence
+        start, end = token.start_pos or 0, token.end_pos or 0
+        return Name(text[start:end], Span(source, offset + start, offset + end))
 
-    def on_name(self, token: Token) -> Name:
-        return Name(str(token), span_of(token, self.sentence))
+    def on_name(self, word: Name) -> Name:
+        return word
 
     on_word = on_name
 
-    def on_label(self, *tokens: Token) -> Name:
-        return Name("-".join(tokens), self.span(*tokens))
+    def on_label(self, *words: Name) -> Name:
+        return joined(words, "-")

@@ -9,7 +9,7 @@ _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _CODE = r"<%[\s\S]*?%>"
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?\*/"
 _GAP = rf"(?:\s++|{_COMMENT})*+"
-_BODY = rf'(?:[^!"</]++|{_STRING}|{_CODE}|{_COMMENT}|<(?!%)|/(?!\*))*+'
+_BODY = rf'(?:[^!"</]++|{_STRING}|{_CODE}|{_COMMENT}|!=|<(?!%)|/(?!\*))*+'
 _SENTENCE = re.compile(rf"{_GAP}({_BODY})(!?)")
 _QUOTED_OR_COMMENT = re.compile(rf"{_STRING}|{_CODE}|({_COMMENT})")
 _UNCLOSED = {

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from lark import Token
-
 from sesc.diagnostics import Errors, SescError, did_you_mean
 from sesc.ir import family
 from sesc.ir.family import End, Port, Range, Scope, Statement
@@ -120,14 +118,11 @@ class _SesReader(FormulaReader):
             return member.span.text
         return member.value if isinstance(member, Literal) else plain_value(member.text)
 
-    def on_interval(self, opening: Token, low: Any, _: Token, high: Any, closing: Token) -> Range:
+    def on_interval(self, opening: Name, low: Any, _: Name, high: Any, closing: Name) -> Range:
         ends = Fraction(low.value), Fraction(high.value)
-        return Range("double", *ends, opening == "(", closing == ")")
+        return Range("double", *ends, opening.text == "(", closing.text == ")")
 
-    def on_options(self, *items: Any) -> tuple[Any, ...]:
-        return items
-
-    on_members = on_indices = on_options
+    on_options = on_members = FormulaReader.on_items
 
     def on_constant(self, name: Name, value: Formula) -> Statement:
         return family.Constant(name, value)
@@ -180,8 +175,8 @@ class _SesReader(FormulaReader):
             raise SescError(f"write '{quantifier}' or an index, not both", name.span)
         return End(name, quantifier, indices or ())
 
-    def on_quantifier(self, token: Token) -> str:
-        return token.lower()
+    def on_quantifier(self, word: Name) -> str:
+        return word.text.lower()
 
     def on_port(self, name: Name, indices: Any) -> Port:
         return Port(name.text, indices or ())
