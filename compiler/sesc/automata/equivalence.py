@@ -8,7 +8,7 @@ from sesc.automata.alphabet import MOST_SYMBOLS, Alphabet, members, set_of, typi
 from sesc.automata.ir import Automaton, Pattern, Transition, reachable
 from sesc.automata.reduction import alike_onwards, merge_suffixes
 from sesc.automata.subsets import subsets
-from sesc.diagnostics import SescError
+from sesc.diagnostics import SescError, listed
 
 
 class Difference(NamedTuple):
@@ -33,6 +33,21 @@ def shortest_difference(first: Automaton, second: Automaton) -> Difference | Non
         return None
     string = min(strings, key=len)
     return Difference(alphabet.decode(string), first.results(string), second.results(string))
+
+
+def told(first: Automaton, second: Automaton, difference: Difference | None) -> str:
+    """The outcome of a comparison, in words."""
+    names = (first.name, second.name) if first.name != second.name else ("the first", "the second")
+    if difference is None:
+        return f"{listed(names)} give the same results on every string"
+    data = difference.string.encode(errors="surrogateescape")
+    shown = repr(difference.string) if difference.string.isprintable() else repr(data)[1:]
+    lines = [f"{listed(names)} differ, and a shortest string that shows it is {shown}"]
+    numbered = max(len(first.patterns), len(second.patterns)) > 1
+    for name, numbers in zip(names, difference[1:], strict=True):
+        which = f" as pattern {listed(map(str, sorted(numbers)))}" if numbered else ""
+        lines.append(f"  {name} accepts it{which}" if numbers else f"  {name} rejects it")
+    return "\n".join(lines)
 
 
 def _search(first: Automaton, second: Automaton, numbers: Sequence[int]) -> bytes | None:

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from sesc.automata.alphabet import ANY, members, ranges, typical
 from sesc.automata.ir import Automaton, Edges, reachable
@@ -30,6 +30,15 @@ def covering_strings(automaton: Automaton, seed: int) -> list[bytes]:
     shuffled = list(strings)
     rng.shuffle(shuffled)
     return shuffled
+
+
+def sample_strings(automaton: Automaton, count: int) -> list[bytes]:
+    """A few strings that are accepted, each followed by a near miss."""
+    rng = random.Random(0)
+    strings = [b""]
+    for string in islice(_cover(automaton), count // 2):
+        strings += [string, _damaged(string, string, rng)]
+    return strings
 
 
 def coverage(automaton: Automaton, strings: Iterable[bytes]) -> tuple[int, int]:

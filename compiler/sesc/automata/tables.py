@@ -1,6 +1,7 @@
 """An automaton as the DEVS network of the paper: its tables go into the library's MetaSES."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,20 +9,29 @@ from sesc.automata.alphabet import members
 from sesc.automata.ir import Automaton, Pattern, joined
 from sesc.automata.reduction import trim
 from sesc.diagnostics import SescError
-from sesc.ir.network import Network
+from sesc.ir.network import Argument, Network, Stage
 from sesc.library import instantiate
 
 # Rivals are coupled each to each.
 _MOST_RIVALS = 500
 
-
-def network_of(automaton: Automaton) -> Network:
-    return _acceptor(automaton) if automaton.role == "acceptor" else _generator(automaton)
+_Tables = dict[str, Sequence[tuple[Argument, ...]]]
 
 
-def _acceptor(automaton: Automaton) -> Network:
+def network_of(automaton: Automaton, stage: Stage) -> Network:
+    tables = _acceptor if automaton.role == "acceptor" else _generator
+    return instantiate(
+        automaton.role,
+        name=automaton.name,
+        relations=tables(automaton),
+        constants={"hold": automaton.hold} if automaton.role == "acceptor" else {},
+        stage=stage,
+    )
+
+
+def _acceptor(automaton: Automaton) -> _Tables:
     names = automaton.states
-    relations = {
+    return {
         "States": [(name,) for name in names],
         "Starts": [(names[state],) for state in sorted(automaton.starts)],
         "Delta": [
@@ -32,16 +42,10 @@ def _acceptor(automaton: Automaton) -> Network:
         "Finals": [(names[state],) for state in automaton.accepted],
         "Accepts": [(names[s], n) for s, numbers in automaton.accepted.items() for n in numbers],
     }
-    return instantiate(
-        "acceptor", name=automaton.name, relations=relations, constants={"hold": automaton.hold}
-    )
 
 
-def _generator(automaton: Automaton) -> Network:
-    # With no dead end and one start, there is one walk at a time, and it can always stop.
-    automaton = trim(_with_one_start(automaton))
-    if not automaton.accepted:
-        raise SescError(f"{automaton.name} has nothing to say: no path leads to where it stops")
+def _generator(automaton: Automaton) -> _Tables:
+    automaton = able_to_speak(automaton)
     names, transitions = automaton.states, automaton.transitions
     choices = [(source, tuple(members(symbols)), True) for source, _, symbols in transitions]
     choices += [(state, (0,), False) for state in automaton.accepted]
@@ -50,15 +54,23 @@ def _generator(automaton: Automaton) -> Network:
     for unit, (state, symbols, speaks) in enumerate(choices):
         units.append((unit, names[state], symbols, speaks, rivals[state]))
         rivals[state] += 1
-        if rivals[state] > _MOST_RIVALS:
-            raise SescError(f"more than {_MOST_RIVALS} transitions leave state {names[state]}")
-    relations = {
+    return {
         "States": [(name,) for name in names],
         "Starts": [(names[state],) for state in automaton.starts],
         "Units": units,
         "Targets": [(unit, names[each.target]) for unit, each in enumerate(transitions)],
     }
-    return instantiate("generator", name=automaton.name, relations=relations)
+
+
+def able_to_speak(generator: Automaton) -> Automaton:
+    """With one start and no dead end, there is one walk at a time, and it can always stop."""
+    generator = trim(_with_one_start(generator))
+    if not generator.accepted:
+        raise SescError(f"{generator.name} has nothing to say: no path leads to where it stops")
+    for name, ways in zip(generator.states, generator.successors, strict=True):
+        if len(ways) > _MOST_RIVALS:
+            raise SescError(f"more than {_MOST_RIVALS} transitions leave state {name}")
+    return generator
 
 
 def _with_one_start(automaton: Automaton) -> Automaton:

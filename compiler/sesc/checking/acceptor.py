@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from sesc.automata.ir import Automaton
 from sesc.automata.match_ends import match_ends
 from sesc.automata.stimuli import coverage
-from sesc.diagnostics import UsageError, listed
+from sesc.diagnostics import Place, SescError, UsageError, listed
 from sesc_sim.hdl.stream import Beat, Hardware, Transaction, string_beats
 
 _MOST_SILENT_CYCLES = 5_000_000
@@ -52,6 +52,18 @@ def transactions(
     return made
 
 
+def check_manifest(automaton: Automaton, manifest: Mapping[str, Any], folder: Path | None) -> None:
+    """Refuse a folder whose hardware cannot be this acceptor's."""
+    place = folder and Place(str(folder / "manifest.json"))
+    try:
+        count = _Layout(manifest).count
+    except (KeyError, TypeError):
+        raise SescError("this is not an acceptor's hardware", place) from None
+    if count != len(automaton.patterns):
+        cause = f"this hardware has {count} patterns, but the model has {len(automaton.patterns)}"
+        raise SescError(cause, place)
+
+
 def cross_check(
     automaton: Automaton,
     design: Hardware,
@@ -65,9 +77,6 @@ def cross_check(
     from sesc_sim.hdl.stream_check import check_stream
 
     layout = _Layout(design.manifest)
-    if layout.count != len(automaton.patterns):
-        counts = f"{layout.count} patterns, and the model {len(automaton.patterns)}"
-        return False, f"{automaton.name}: the Verilog differs from the DEVS model: it has {counts}"
     if layout.silence * len(strings) > _MOST_SILENT_CYCLES:
         raise UsageError(
             f"{len(strings):,} strings would take over {_MOST_SILENT_CYCLES:,} silent cycles",
@@ -77,8 +86,9 @@ def cross_check(
     outcome = check_stream(design, sent, simulator=simulator, seed=seed, waveform=waveform)
     if (mismatch := outcome.mismatch) is None:
         return True, (
-            f"{automaton.name}: the Verilog agrees with the DEVS model on "
-            f"{extent(automaton, strings)} ({outcome.cycles:,} cycles, {outcome.stalls:,} stalls)"
+            f"{automaton.name}: the Verilog agrees with the DEVS model on {len(strings):,} strings\n"
+            f"  ran: {outcome.cycles:,} cycles, {outcome.stalls:,} of them stalled\n"
+            f"  covered: {extent(automaton, strings)}"
         )
     string = automaton.alphabet.decode(strings[mismatch.transaction])
     lines = [
@@ -95,7 +105,7 @@ def cross_check(
 
 def extent(automaton: Automaton, strings: Sequence[bytes]) -> str:
     taken, possible = coverage(automaton, strings)
-    return f"{len(strings):,} strings, which take {taken:,} of {possible:,} transitions"
+    return f"{taken:,} of {possible:,} transitions"
 
 
 class _Layout:
