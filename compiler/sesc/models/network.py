@@ -77,13 +77,13 @@ class NetworkModel(Model):
 
         request.refuse("a run on Verilator", "show_ignored")
         until, options = _ticks(model, request.until), self._modular(request.hardware)
-        outputs, trace = modular.run(
-            system, inputs, until, request.seed, bool(request.trace), options
-        )
+        run = modular.attempt(system, inputs, until, request.seed, bool(request.trace), options)
         if request.trace:
-            write_trace(request.trace, model, trace)
+            write_trace(request.trace, model, run.trace)
         yield reporting.HEADER
-        yield from reporting.output_lines(model, outputs)
+        yield from reporting.output_lines(model, run.outputs)
+        if run.fault:
+            raise run.fault
 
     def cross_check(self, request: VerifyRequest) -> Verdict:
         from sesc.checking import modular
