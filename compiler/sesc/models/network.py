@@ -77,13 +77,14 @@ class NetworkModel(Model):
 
         request.refuse("a run on Verilator", "show_ignored")
         until, options = _ticks(model, request.until), self._modular(request.hardware)
-        run = modular.attempt(system, inputs, until, request.seed, bool(request.trace), options)
+        traced = bool(request.trace)
+        run, fault = modular.attempt(system, inputs, until, request.seed, traced, options)
         if request.trace:
             write_trace(request.trace, model, run.trace)
         yield reporting.HEADER
         yield from reporting.output_lines(model, run.outputs)
-        if run.fault:
-            raise run.fault
+        if fault:
+            raise fault
 
     def cross_check(self, request: VerifyRequest) -> Verdict:
         from sesc.checking import modular
