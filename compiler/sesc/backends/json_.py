@@ -2,21 +2,23 @@
 
 import json
 import math
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from sesc.ir.network import Argument, Network
+from sesc.passes.limits import deep_hierarchies
 from sesc.passes.values import written
 
 
 def json_text(network: Network) -> str:
     """The hierarchy, with components and couplings sorted by name, each on a line of its own."""
-    lines = _coupled(
-        network.name, _head(network.name, network.name, network.arguments), network, ""
-    )
-    return "\n".join(lines) + "\n"
+    lines: list[str] = []
+    head = _head(network.name, network.name, network.arguments)
+    with deep_hierarchies():
+        _add_coupled(network.name, head, network, "", lines)
+    return "\n".join(lines).removesuffix(",") + "\n"
 
 
 def _head(name: str, kind: str, arguments: Any) -> str:
@@ -40,17 +42,18 @@ def _value(value: Argument) -> str:
     )
 
 
-def _coupled(name: str, head: str, network: Network, indent: str) -> Iterator[str]:
+def _add_coupled(name: str, head: str, network: Network, indent: str, lines: list[str]) -> None:
+    """Every line ends with a comma, which the last of each list then loses."""
     inner, quoted = f"{indent}  ", cache(json.dumps)
-    components = []
-    for own, kind, inside, arguments, _ in sorted(network.components, key=lambda c: c.name):
-        opening = _head(own, kind, arguments)
-        lines = _coupled(own, opening, inside, inner) if inside else [f"{inner}{opening}}}"]
-        components.append("\n".join(lines))
+    lines.append(f'{indent}{head}, "components": [')
+    for own, kind, inside, arguments, _ in sorted(network.components, key=itemgetter(0)):
+        if inside:
+            _add_coupled(own, _head(own, kind, arguments), inside, inner, lines)
+        else:
+            lines.append(f"{inner}{_head(own, kind, arguments)}}},")
+    lines[-1] = lines[-1].removesuffix(",")
+    lines.append(f'{indent}], "couplings": [')
     routes = sorted((c.source or name, c[1], c.target or name, c[3]) for c in network.couplings)
-    couplings = [f"{inner}[{', '.join(map(quoted, route))}]" for route in routes]
-    yield f'{indent}{head}, "components": ['
-    yield from [",\n".join(components)] if components else ()
-    yield f'{indent}], "couplings": ['
-    yield from [",\n".join(couplings)] if couplings else ()
-    yield f"{indent}]}}"
+    lines += [f"{inner}[{', '.join(map(quoted, route))}]," for route in routes]
+    lines[-1] = lines[-1].removesuffix(",")
+    lines.append(f"{indent}]}},")

@@ -1,12 +1,12 @@
 """A family of models: what the sentences of an SES or a MetaSES say, with their positions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from sesc.diagnostics import Span
-from sesc.ir.formula import Formula, Name, Query
+from sesc.ir.formula import Formula, Name, Query, formulas_of
 from sesc.ir.network import Argument
 from sesc.ir.pruning import Rule
 
@@ -170,6 +170,24 @@ Statement: TypeAlias = (
 )
 
 
+def formulas_in(statement: Statement) -> Iterator[Formula]:
+    """The formulas that elaboration evaluates for a sentence."""
+    if isinstance(statement, Indexing | Link | Takes | Behaves):
+        yield from formulas_of(statement.query)
+    match statement:
+        case Indexing():
+            yield from statement.names
+        case Link():
+            for end in (statement.source, statement.target):
+                yield from end.indices
+            for port in (statement.source_port, statement.arrival):
+                yield from port.indices
+        case Takes():
+            yield from (*statement.subject.indices, *(value for _, value in statement.arguments))
+        case Behaves():
+            yield from statement.subject.indices
+
+
 @dataclass(eq=False)
 class Aspect:
     """One way to divide an entity, with the sentences about its parts."""
@@ -205,6 +223,8 @@ class Family:
     rules: tuple[Rule, ...]
     arguments: tuple[tuple[Name, Formula], ...]
     """What the root takes."""
+    models: frozenset[str]
+    """The entities that others are like."""
 
     def descendants(self, name: str) -> set[str]:
         """The entities that some pruning can put at or below `name`."""

@@ -1,13 +1,13 @@
 """Gathers statements into a family, and checks what they declare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sesc.diagnostics import Errors, SescError, did_you_mean, listed
 from sesc.ir import family
 from sesc.ir.family import Aspect, Entity, Family, Statement
-from sesc.ir.formula import Name
+from sesc.ir.formula import Name, names_in
 from sesc.ir.pruning import ASPECT, MULTIPLICITY, Rule
 from sesc.passes.resolve import resolve
 from sesc.passes.values import check_range
@@ -30,6 +30,8 @@ def build_family(statements: Sequence[Statement], root: Name) -> Family:
             declared.describe(statement)
         heirs = declared.share_likenesses()
         resolve([s for s in statements if s not in own], declared.entities, heirs, errors)
+        _check_rows_are_used(statements, declared.columns, errors)
+        arguments = tuple(argument for takes in own for argument in takes.arguments)
     return Family(
         root,
         declared.entities,
@@ -37,8 +39,22 @@ def build_family(statements: Sequence[Statement], root: Name) -> Family:
         declared.columns,
         tuple(s for s in statements if isinstance(s, family.Rows)),
         tuple(s for s in statements if isinstance(s, Rule)),
-        tuple(argument for takes in own for argument in takes.arguments),
+        arguments,
+        frozenset(likeness.model.name.text for likeness in declared.likenesses),
     )
+
+
+def _check_rows_are_used(
+    statements: Sequence[Statement], declared: Collection[str], errors: Errors
+) -> None:
+    """Rows given under a misspelt name would leave the relation that was meant empty."""
+    holders = [s.relation for s in statements if isinstance(s, family.Rows)]
+    if undeclared := [name for name in holders if name.text not in declared]:
+        used = {name.text for s in statements for name in names_in(family.formulas_in(s))}
+        for name in undeclared:
+            if name.text not in used:
+                hint = did_you_mean(name.text, [*declared, *sorted(used)])
+                errors.add(f"no sentence declares or uses a relation {name.text}", name.span, hint)
 
 
 def _is_of_root(takes: family.Takes, root: Name) -> bool:

@@ -16,6 +16,7 @@ from sesc.ir.network import Component, Coupling, Network, Stage
 from sesc.ir.pruned import Pruned
 from sesc.passes.evaluate import Context, evaluate, stretched
 from sesc.passes.groups import Group, indexed_names
+from sesc.passes.limits import deep_hierarchies
 from sesc.passes.plan import Plan, Planner, Side, Wiring, inner_side
 
 Embedded: TypeAlias = Callable[[str], Network | None]
@@ -27,7 +28,7 @@ _Routes: TypeAlias = dict[tuple[str, str, str, str], Span]
 def elaborate(
     family: Family, pruned: Pruned, context: Context, stage: Stage, embedded: Embedded | None
 ) -> Network:
-    with collection_paused():
+    with collection_paused(), deep_hierarchies():
         plan = Planner(family, stage).plan(pruned, context)
         builder = _Builder(stage, cache(embedded or (lambda _: None)))
         network = builder.network(plan, pruned.name(family.root.text))

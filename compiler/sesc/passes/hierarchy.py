@@ -4,7 +4,7 @@ from functools import cache
 
 from sesc.diagnostics import MOST_ERRORS, Span, did_you_mean, listed, warn
 from sesc.ir.network import PARENT, Network
-from sesc.passes.limits import check_size
+from sesc.passes.limits import check_size, deep_hierarchies
 
 _MOST_LISTED = 6
 
@@ -12,13 +12,17 @@ _MOST_LISTED = 6
 def check_hierarchy(network: Network, where: Span) -> None:
     """Refuse a model past the limits, and warn of messages that a coupled component loses."""
 
-    @cache
-    def size(inside: Network) -> tuple[int, int]:
-        inner = [size(component.inside) for component in inside.components if component.inside]
-        components = len(inside.components) + sum(count for count, _ in inner)
-        return components, len(inside.couplings) + sum(count for _, count in inner)
+    sizes: dict[Network, tuple[int, int]] = {}
 
-    check_size(*size(network), where)
+    def size(inside: Network) -> tuple[int, int]:
+        if inside not in sizes:
+            inner = [size(component.inside) for component in inside.components if component.inside]
+            components = len(inside.components) + sum(count for count, _ in inner)
+            sizes[inside] = components, len(inside.couplings) + sum(count for _, count in inner)
+        return sizes[inside]
+
+    with deep_hierarchies():
+        check_size(*size(network), where)
     if not network.of_classes:
         _warn_of_missing_ports(network)
 

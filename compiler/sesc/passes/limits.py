@@ -1,5 +1,9 @@
 """How far a model may expand. docs/language.md states these."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from sesc.diagnostics import SescError, Span
 
 MOST_COMPONENTS = 5_000_000
@@ -9,7 +13,20 @@ MOST_CASES = 10_000_000
 MOST_CASES_IN_ALL = 100_000_000
 MOST_PLACES = 100_000
 MOST_RULED_STEPS = 20_000
-DEEPEST = 100
+DEEPEST = 1000
+DEEPEST_CHOICES = 100
+_CALLS_A_LEVEL = 10
+
+
+@contextmanager
+def deep_hierarchies() -> Iterator[None]:
+    """Lets a pass recurse through the deepest hierarchy that is allowed."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(usual + _CALLS_A_LEVEL * DEEPEST)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 def check_size(components: int, couplings: int, where: Span) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import compress
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from sesc.diagnostics import Errors, SescError, Span, did_you_mean
-from sesc.ir.family import Aspect, Behaves, End, Family, Link, Port, Takes
-from sesc.ir.formula import Formula, Name, formulas_of, names_in
+from sesc.ir.family import Aspect, Behaves, End, Family, Link, Port, Statement, Takes, formulas_in
+from sesc.ir.formula import Formula, Name, names_in
 from sesc.ir.network import PARENT, Argument, Stage
 from sesc.ir.pruned import Copy, Pruned
 from sesc.passes.evaluate import Context, Relation, Table, evaluate
@@ -101,17 +101,9 @@ class Planner:
         return self._needs[pruned]
 
     def _formulas(self, aspect: Aspect) -> Iterator[Formula]:
-        for part in aspect.parts:
-            if indexing := self.family.entities[part.text].indexing:
-                yield from (*indexing.names, *formulas_of(indexing.query))
-        for link in aspect.links:
-            yield from formulas_of(link.query)
-            for indexed in (link.source, link.source_port, link.target, link.arrival):
-                yield from indexed.indices
-        for setting in aspect.settings:
-            yield from (*formulas_of(setting.query), *setting.subject.indices)
-            if isinstance(setting, Takes):
-                yield from (value for _, value in setting.arguments)
+        indexings = (self.family.entities[part.text].indexing for part in aspect.parts)
+        sentences: list[Statement] = [*filter(None, indexings), *aspect.links, *aspect.settings]
+        return chain.from_iterable(map(formulas_in, sentences))
 
     def _plan(self, pruned: Pruned, context: Context) -> Plan:
         assert pruned.aspect

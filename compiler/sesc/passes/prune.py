@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sesc.diagnostics import SescError, Span, listed
 from sesc.ir.family import Aspect, Behaves, Entity, Family, Specialization
@@ -11,13 +11,17 @@ from sesc.ir.formula import Name
 from sesc.ir.network import Argument
 from sesc.ir.pruned import Choice, Copy, OpenVariable, Pruned
 from sesc.ir.pruning import ASPECT, MULTIPLICITY, Pruning, Selection
-from sesc.passes.limits import DEEPEST, MOST_COPIES, MOST_PLACES
+from sesc.passes.limits import DEEPEST, DEEPEST_CHOICES, MOST_COPIES, MOST_PLACES, deep_hierarchies
 from sesc.passes.resolve import suffixes
 from sesc.passes.rules import Rules
 from sesc.passes.selections import Path, Selections, Site, key_of, spoken
 from sesc.passes.values import fitted, integers, written
 
 _MOST_MULTIPLICITIES = 1000
+_MOST_IN_A_LOOP = 8
+
+Purpose: TypeAlias = Literal["model", "survey", "classes"]
+"""A survey looks below open choices too. Classes need only the choices that change them."""
 
 
 class RuleConflict(SescError):
@@ -52,16 +56,17 @@ class _Undecided(Exception):
 
 
 def prune(
-    family: Family, pruning: Pruning, answers: Mapping[str, Argument], survey: bool = False
+    family: Family, pruning: Pruning, answers: Mapping[str, Argument], purpose: Purpose = "model"
 ) -> Outcome:
-    """Apply the PES, `answers` by key, and the rules. `survey` looks below open choices too."""
+    """Apply the PES, `answers` by key, and the rules."""
     selections = Selections(pruning.selections)
     rules = Rules([*family.rules, *pruning.rules], family)
     root = family.root
     while True:
-        walk = _Walk(family, pruning, selections, rules, dict(answers), survey)
+        walk = _Walk(family, pruning, selections, rules, dict(answers), purpose)
         site = Site(root.text, root.text, frozenset([root.text]))
-        pruned = walk.visit(_Visit(root, (site,), ()))
+        with deep_hierarchies():
+            pruned = walk.visit(_Visit(root, (site,), ()))
         if not rules.fire(walk.made):
             unused = [selection for selection in selections.all if selection not in selections.used]
             return Outcome(pruned, tuple(walk.choices), tuple(walk.variables.values()), unused)
@@ -75,10 +80,11 @@ class _Walk:
         selections: Selections,
         rules: Rules,
         answers: dict[str, Argument],
-        survey: bool,
+        purpose: Purpose,
     ) -> None:
-        self.entities, self.selections, self.rules = family.entities, selections, rules
-        self.answers, self.survey = answers, survey
+        self.family, self.entities = family, family.entities
+        self.selections, self.rules = selections, rules
+        self.answers, self.purpose = answers, purpose
         self.restructured = {label.text for label in pruning.restructured}
         self.inherited = {option.text for option in pruning.inherited}
         sides = (side for rule in rules.all for side in (rule.condition, rule.consequence))
@@ -90,6 +96,7 @@ class _Walk:
             for piece in (name, name.split("_")[0], *suffixes(name))
         }
         self.hypotheses = 0
+        self.copies = 0
         self.choices: list[Choice] = []
         self.variables: dict[str, OpenVariable] = {}
         self.made: list[tuple[Path, str, Argument]] = []
@@ -100,7 +107,8 @@ class _Walk:
         self.shared: dict[Any, Pruned] = {}
 
     def visit(self, visit: _Visit) -> Pruned | None:
-        context = tuple(site.aliases & self.mentioned for site in visit.path)
+        named = [site.aliases & self.mentioned for site in visit.path] if self.mentioned else []
+        context = len(visit.path), *named
         stand_in = visit.stand_in and visit.stand_in.span
         key = visit.part.text, context, stand_in, visit.stem and visit.stem.label, visit.stem_option
         if key in self.walked:
@@ -122,24 +130,26 @@ class _Walk:
         return pruned
 
     def _surveyed(self, choice: Choice, visit: _Visit) -> Choice:
-        if not self.survey:
+        if self.purpose != "survey":
             return choice
-        if self.hypotheses >= DEEPEST:
-            raise SescError(f"open choices nest more than {DEEPEST} deep", choice.label.span)
+        if self.hypotheses >= DEEPEST_CHOICES:
+            message = f"open choices nest more than {DEEPEST_CHOICES} deep"
+            raise SescError(message, choice.label.span)
+        copies = self.copies
         self.hypotheses += 1
         nested = {}
         for option in choice.options:
             first_choice, first_made = len(self.choices), len(self.made)
             self.answers[choice.key] = option
             self.visit(visit)
-            nested[option] = tuple(self.choices[first_choice:])
+            nested[option], self.copies = tuple(self.choices[first_choice:]), copies
             del self.answers[choice.key], self.choices[first_choice:], self.made[first_made:]
         self.hypotheses -= 1
         return choice._replace(nested=nested)
 
     def _prune(self, visit: _Visit) -> Pruned | None:
         if len(visit.path) > DEEPEST:
-            raise SescError(f"the hierarchy is more than {DEEPEST} levels deep", visit.part.span)
+            raise SescError(f"the hierarchy is more than {DEEPEST:,} levels deep", visit.part.span)
         lineage = [self.entities[visit.part.text]]
         kind = visit.stand_in.kind.text if visit.stand_in else visit.part.text
         if kind != visit.part.text and kind in self.entities:
@@ -184,6 +194,9 @@ class _Walk:
 
     def _reveals(self, option: str) -> bool:
         entity = self.entities[option]
+        if self.purpose == "classes":
+            below = (self.entities.get(name) for name in self.family.descendants(option))
+            return any(found and found.aspects for found in below)
         structured = entity.aspects or entity.specializations or entity.variables
         return bool(structured) or option in self.implied or "NotPresent" in option
 
@@ -202,6 +215,7 @@ class _Walk:
             aspect = entity.aspects[self._choose(path, label, list(entity.aspects), bool) or ""]
         if aspect in visit.within:
             loop = [a.owner.text for a in visit.within[visit.within.index(aspect) :]]
+            loop[_MOST_IN_A_LOOP:-1] = ["..."] * bool(loop[_MOST_IN_A_LOOP:-1])
             hint = f"{' holds '.join([*loop, loop[0]])}" if len(loop) > 1 else None
             raise SescError(f"{aspect.owner.text} contains itself", visit.part.span, hint)
         return aspect
@@ -229,7 +243,7 @@ class _Walk:
             hint = f"the options left are {listed(allowed)}" if allowed else None
             raise RuleConflict(f"{key} has no such option left", (answer or refused[0]).span, hint)
         option = str(answer.value) if answer else allowed[0] if len(allowed) == 1 else None
-        self.particulars += ruled or option is None
+        self.particulars += ruled or (option is None and self.purpose != "classes")
         if key in self.answers:
             if answer and answer.value != self.answers[key]:
                 raise _conflict(key, answer, self.answers[key], "the choice made")
@@ -240,7 +254,8 @@ class _Walk:
             )
             if any(map(reveals, allowed)):
                 raise _Undecided(choice)
-            self.choices.append(choice)
+            if self.purpose != "classes":
+                self.choices.append(choice)
         elif ruled:
             self.made.append((path, label.text, option))
         return option
@@ -258,7 +273,7 @@ class _Walk:
             key, bounds = key_of(path, name), declared.get(name)
             if answer := self._answer("set", path, [name]):
                 values[name] = fitted(answer.value, bounds, key, answer.span)
-            elif bounds and (self.answers or self.survey):
+            elif bounds and (self.answers or self.purpose == "survey"):
                 self.particulars += 1
                 if key in self.answers:
                     values[name] = fitted(self.answers[key], bounds, key, None)
@@ -294,6 +309,10 @@ class _Walk:
 
         if counts is None:
             return tuple(Copy(word, (word,), prune_copy(word, word)) for word in words)
+        self.copies += math.prod(counts)
+        if self.copies > MOST_COPIES:
+            message = f"with these, the model has {self.copies:,} copies"
+            raise SescError(f"{message}; the limit is {MOST_COPIES:,}", unit.part.span)
         copies: list[Copy] = []
         usual: list[Pruned | None] = []
         for indices in product(*map(range, counts)):
@@ -327,6 +346,8 @@ class _Walk:
             return stem, _checked(counts, stem, entity, key, answer.span)
         if stem and len(stem.options) > 1:
             return stem, None
+        if self.purpose == "classes":
+            return stem, (1,)
         self.particulars += 1
         if key in self.answers:
             return stem, _checked((self.answers[key],), stem, entity, key, None)

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
-from sesc.diagnostics import Diagnostic, Errors, SescError, listed
+from sesc.diagnostics import MOST_ERRORS, Diagnostic, Errors, SescError, listed
 from sesc.ir.network import Argument
 from sesc.ir.pruned import Choice
 from sesc.ir.pruning import MULTIPLICITY
@@ -25,9 +26,13 @@ def flattened(choices: Sequence[Choice]) -> Iterator[Choice]:
             yield from flattened(nested)
 
 
-def refuse_open(choices: Sequence[Choice]) -> None:
+def refuse_open(choices: Sequence[Choice], pes: Path | None = None) -> None:
+    """`pes` is a file that the caller may have meant to give."""
+    complaints = [_complaint(choice) for choice in choices[:MOST_ERRORS]]
+    if complaints and pes:
+        complaints[0] = complaints[0]._replace(hint=f"did you mean to give --pes {pes}?")
     with Errors() as errors:
-        errors.extend(map(_complaint, choices[:100]))
+        errors.extend(complaints)
 
 
 def _complaint(choice: Choice) -> Diagnostic:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
 from sesc.diagnostics import SescError, Span
@@ -41,9 +42,10 @@ def starting_context(
 ) -> Context:
     """The constants and relations of a family. `values` and `supplied` come from outside it."""
     known = dict(values)
-    for (name, _), value in (*family.constants.values(), *family.arguments):
-        if name not in known:
-            known[name] = constant_value(value, known)
+    stated = {name.text: value for name, value in (*family.arguments, *family.constants.values())}
+    formulas = {name: value for name, value in stated.items() if name not in known}
+    for name in _in_order_of_need(formulas):
+        known[name] = constant_value(formulas[name], known)
     words = (name.text for sentence in family.rows for name in _bare_words(sentence.rows))
     symbols = frozenset(words).difference(known)
     unit = Table.unit(Context(known, {}, symbols))
@@ -62,6 +64,18 @@ def starting_context(
             raise SescError(f"{family.root.text} has no relation {name} with such rows")
         relations[name] = Relation(table, widths[name])
     return Context(known, relations, symbols)
+
+
+def _in_order_of_need(formulas: Mapping[str, Formula]) -> list[str]:
+    needs = {
+        name: [used.text for used in names_in([formula]) if used.text in formulas]
+        for name, formula in formulas.items()
+    }
+    try:
+        return list(TopologicalSorter(needs).static_order())
+    except CycleError as error:
+        name = error.args[1][0]
+        raise SescError(f"the value of {name} depends on itself", formulas[name].span) from None
 
 
 def _cells(row: Formula) -> tuple[Formula, ...]:

@@ -64,15 +64,19 @@ def _check_morphism(aspect: Aspect, errors: Errors) -> None:
     for link in aspect.links:
         if link.image not in images:
             source, sent, target, arrival = link.image
-            message, renamed = (re.sub("^(in|out)", "", port) for port in (sent, arrival))
+            message, renamed = _message(sent), _message(arrival)
             owner = aspect.owner.text
             sentence = f"{source or owner} sends {message} to {target or owner}"
-            errors.add(
-                f"this coupling does not map onto {owner}'s MetaSES",
-                link.span,
-                f"if it is right, say so of the classes: {sentence}"
-                + ("!" if message == renamed else f" as {renamed}!"),
-            )
+            sentence += "!" if message == renamed else f" as {renamed}!"
+            hint = f"if it is right, say so of the classes: {sentence}"
+            stated = sorted(_message(i[1]) for i in images if (i[0], i[2]) == (source, target))
+            if message not in stated and (near := did_you_mean(message, stated)):
+                hint = near
+            errors.add(f"this coupling does not map onto {owner}'s MetaSES", link.span, hint)
+
+
+def _message(port: str) -> str:
+    return re.sub("^(in|out)", "", port)
 
 
 def _couples_classes(link: Link) -> bool:
@@ -107,6 +111,9 @@ class _Resolver:
     def _units(self, entity: str) -> list[str]:
         aspects = self.entities[entity].aspects.values()
         return [aspect.parts[0].text for aspect in aspects if aspect.form == "copies"]
+
+    def _is_many(self, entity: str) -> bool:
+        return bool(self.entities[entity].indexing or self._units(entity))
 
     def _members(self, aspect: Aspect) -> dict[str, str]:
         """The names that an aspect's sentences may use, each with the part that it stands for."""
@@ -206,12 +213,16 @@ class _Resolver:
         for end in ends:
             if not self._find(end, aspect):
                 hint = did_you_mean(end.name.text, [*self.members[aspect], owner])
-                if end.name.text in self.entities or not hint:
+                stem, _, index = end.name.text.partition("_")
+                if index and stem in self.parts[aspect] and self.entities[stem].indexing:
+                    hint = f"an index goes in brackets: {stem} ({index.replace('_', ', ')})"
+                elif end.name.text in self.entities or not hint:
                     hint = f"{owner} holds {_few([part.text for part in aspect.parts])}"
                 seen = f" in the {aspect.label} perspective" if scope.perspective else ""
                 message = f"{end.name.text} is not a part of {owner}{seen}"
                 return SescError(message, end.name.span, hint)
-        return SescError(f"this sentence must name a part of {owner}", span)
+        hint = "a message cannot go straight from an input to an output" if ends[1:] else None
+        return SescError(f"this sentence must name a part of {owner}", span, hint)
 
     def place_link(self, link: Link) -> None:
         fits = self._fits(link.scope, _ends(link), link.span)
@@ -232,6 +243,10 @@ class _Resolver:
             if end.part == PARENT and (end.indices or end.quantifier):
                 message = f"inside itself, {end.name.text} has neither an index nor 'all' or 'each'"
                 raise SescError(message, end.name.span)
+        alone = aspect.form == "parts" and source.part in self.parts[aspect]
+        if alone and source.part == target.part and not self._is_many(source.part):
+            hint = "in DEVS a component cannot send to itself"
+            raise SescError(f"this couples {source.part} to itself", link.span, hint)
         sent, arrival = port_names(link.source_port, link.target_port, (source.part, target.part))
         link = Link(link.scope, link.query, source, sent, target, arrival, link.span)
         bare = not (source.quantifier or target.quantifier)

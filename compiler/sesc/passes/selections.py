@@ -1,5 +1,6 @@
 """Finds the selections that apply at a place in the hierarchy, and checks their names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
@@ -115,9 +116,18 @@ def check_names(pruning: Pruning, family: Family) -> None:
                 _check_word(option.text, "option", ["all", *family.entities], option.span)
 
 
+def _span_of(word: str, start: Span | None) -> Span | None:
+    """Where `word` next stands in the sentence that `start` is in."""
+    if not start:
+        return None
+    found = re.compile(rf"\b{re.escape(word)}\b|!").search(start.source.text, start.start)
+    return Span(start.source, *found.span()) if found and found[0] == word else start
+
+
 def _check_word(word: str, what: str, known: Sequence[str], where: Span | None) -> None:
     if word not in known:
-        raise SescError(f"there is no {what} '{word}'", where, did_you_mean(word, known))
+        hint = did_you_mean(word, known)
+        raise SescError(f"there is no {what} '{word}'", _span_of(word, where), hint)
 
 
 def _check_variable(selection: Selection, lineage: list[Entity], family: Family) -> None:
@@ -142,9 +152,11 @@ def _entity(name: str, entities: Mapping[str, Entity], selection: Selection) -> 
     for spelling in (name, *suffixes(name)):
         if spelling in entities:
             return entities[spelling]
-    hint = did_you_mean(name, entities)
+    hint, stem = did_you_mean(name, entities), name.partition("_")[0]
+    if stem in entities and entities[stem].indexing:
+        hint = f"every {stem} has the same choices; the .ses can say '{stem} (...) takes ...'"
     at = "" if selection.span else f" ({spoken(selection)})"
-    raise SescError(f"there is no entity '{name}'{at}", selection.span, hint)
+    raise SescError(f"there is no entity '{name}'{at}", _span_of(name, selection.span), hint)
 
 
 def _lineage(family: Family, name: str | None) -> list[Entity]:
@@ -177,7 +189,9 @@ def _check_option(selection: Selection, lineage: list[Entity]) -> None:
     label, option = selection.label, str(selection.value)
     if label not in offered:
         hint = did_you_mean(label, offered) or f"its choices: {listed(offered) or 'none'}"
-        raise SescError(f"{owner} has no choice of '{label}'", selection.span, hint)
+        raise SescError(
+            f"{owner} has no choice of '{label}'", _span_of(label, selection.span), hint
+        )
     if option not in offered[label]:
         options = f"the options are {listed(dict.fromkeys(offered[label]))}"
         near = did_you_mean(option, offered[label])

@@ -1,12 +1,23 @@
 """The front end's entry point: from SES sentences and a PES to a network, or to its choices."""
 
+import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from sesc.diagnostics import Errors, Place, SescError, Source, did_you_mean, listed, warn
+from sesc.diagnostics import (
+    Errors,
+    Place,
+    SescError,
+    Source,
+    UsageError,
+    did_you_mean,
+    listed,
+    warn,
+)
 from sesc.ir.family import Family
 from sesc.ir.network import Argument, Network, Stage
 from sesc.ir.pruned import Choice, OpenVariable
@@ -17,7 +28,7 @@ from sesc.passes.declare import build_family, root_of
 from sesc.passes.elaborate import Embedded, collection_paused, elaborate
 from sesc.passes.hierarchy import check_hierarchy
 from sesc.passes.merge import merged
-from sesc.passes.prune import Outcome, RuleConflict, prune
+from sesc.passes.prune import Outcome, Purpose, RuleConflict, prune
 from sesc.passes.query import starting_context
 from sesc.passes.selections import check_names, spoken
 from sesc.passes.values import drawn, fitted
@@ -36,6 +47,8 @@ class Structure:
     pruning: Pruning
     constants: Mapping[str, Argument]
     embedded: Embedded
+    pes_beside: Path | None = None
+    """A PES of the model's name that the caller did not give."""
     answers: Mapping[str, Argument] = field(default_factory=dict)
 
     @property
@@ -44,8 +57,10 @@ class Structure:
 
     def network(self, stage: Stage = "pruned") -> Network:
         """The hierarchy at one of the MetaSES's stages. It is an error if a choice is open."""
-        pruned, choices, _, _ = prune(self.family, self.pruning, self.answers)
-        prunings.refuse_open(choices)
+        pruned, choices, _, _ = (
+            self._prune(self.answers, "classes") if stage == "classes" else self._outcome
+        )
+        prunings.refuse_open(choices, self.pes_beside)
         if not pruned or not pruned.aspect:
             raise SescError(f"{self.name} has no parts in this pruning", self.family.root.span)
         context = starting_context(self.family, {**self.constants, **pruned.values}, {})
@@ -57,7 +72,7 @@ class Structure:
     def choices(self) -> tuple[Choice, ...]:
         """Every open choice, including those that arise only under another's option."""
         by_key: dict[str, Choice] = {}
-        for choice in prunings.flattened(self._survey.choices):
+        for choice in prunings.flattened(self._survey.choices) if self._outcome.choices else ():
             options = (*by_key.get(choice.key, choice).options, *choice.options)
             by_key[choice.key] = choice._replace(options=tuple(dict.fromkeys(options)))
         return tuple(by_key.values())
@@ -99,7 +114,7 @@ class Structure:
         """Answers for `choose`, with each open choice and each bounded variable drawn evenly."""
         generator = random.Random(seed)
         answers = self._drawn_choices(generator)
-        outcome = prune(self.family, self.pruning, answers, survey=True)
+        outcome = self._prune(answers, "survey")
         prunings.refuse_open(outcome.choices)
         for key, bounds in outcome.variables:
             if (value := drawn(bounds, generator)) is not None:
@@ -117,25 +132,33 @@ class Structure:
                 continue
         return prunings.completed(self._open, self.answers, pick)
 
+    def _prune(self, answers: Mapping[str, Argument], purpose: Purpose) -> Outcome:
+        with collection_paused():
+            return prune(self.family, self.pruning, answers, purpose)
+
+    @cached_property
+    def _outcome(self) -> Outcome:
+        return self._prune(self.answers, "model")
+
     @cached_property
     def _survey(self) -> Outcome:
-        return prune(self.family, self.pruning, self.answers, survey=True)
+        return self._prune(self.answers, "survey")
 
     def _open(self, answers: Mapping[str, Argument]) -> Sequence[Choice]:
-        return prune(self.family, self.pruning, answers).choices
+        return self._prune(answers, "model").choices
 
     def _surveyed(self, answers: Mapping[str, Argument]) -> Sequence[Choice]:
-        return prune(self.family, self.pruning, answers, survey=True).choices
+        return self._prune(answers, "survey").choices
 
     def check_selections_apply(self) -> None:
         """A selection that no pruning reaches is the caller's error, or a stale PES sentence."""
         if not self.pruning.selections:
             return
-        outcome = prune(self.family, self.pruning, self.answers)
+        outcome = self._outcome
+        if outcome.unused and outcome.choices:
+            outcome = self._survey
         with Errors() as errors:
-            for selection in (
-                self._survey if outcome.unused and outcome.choices else outcome
-            ).unused:
+            for selection in outcome.unused:
                 place = " under ".join(reversed(selection.place)) or "entity"
                 reason = f"this pruning has no {place} that it applies to"
                 if selection.span:
@@ -170,14 +193,36 @@ def read_structure(
     if root.text not in family.entities:
         near = did_you_mean(root.text, family.entities)
         raise SescError(f"there is no entity '{root.text}'", root.span, near)
-    pruning.selections, constants = selections_of(choices, pruning.selections, family)
-    check_names(pruning, family)
-    _warn_of_loose_ends(family, pruning, path)
-    structure = Structure(family, pruning, constants, embedded)
-    structure.check_selections_apply()
+    with _blaming_the_caller():
+        pruning.selections, constants = selections_of(choices, pruning.selections, family)
+        check_names(pruning, family)
+        _warn_of_loose_ends(family, pruning, path)
+        structure = Structure(family, pruning, constants, embedded, None if pes else _pes_of(path))
+        structure.check_selections_apply()
     if choices.seed is None:
         return structure
     return replace(structure, answers=structure.sample(choices.seed))
+
+
+@contextmanager
+def _blaming_the_caller() -> Iterator[None]:
+    """A fault that is in no file is in the caller's choices."""
+    try:
+        yield
+    except SescError as error:
+        if any(diagnostic.where for diagnostic in error.diagnostics):
+            raise
+        bad_call = UsageError(*error.diagnostics[0])
+        bad_call.diagnostics = error.diagnostics
+        raise bad_call from None
+
+
+def _pes_of(path: Path | None) -> Path | None:
+    """MS4 Me keeps a PES in a folder beside that of its SES."""
+    if not path:
+        return None
+    places = (path.parent / folder / f"{path.stem}.pes" for folder in (".", "../pes"))
+    return next((Path(os.path.normpath(file)) for file in places if file.is_file()), None)
 
 
 def _warn_of_loose_ends(family: Family, pruning: Pruning, path: Path | None) -> None:
@@ -189,9 +234,11 @@ def _warn_of_loose_ends(family: Family, pruning: Pruning, path: Path | None) -> 
         warn(f"{named.text} is only a part; the model is {root.text}", named.span, hint)
     held = family.descendants(root.text)
     for name, entity in family.entities.items() if not pruning.root else ():
-        if entity.aspects and name not in held:
+        if name in held or name in family.models:
+            continue
+        subjects = [a.owner for a in entity.aspects.values()]
+        subjects += [s.entity for s in entity.specializations.values()]
+        if subjects:
+            hint = did_you_mean(name, sorted(held)) or "the root is the first entity with parts"
             held |= family.descendants(name)
-            leaves = (e for e in held if e in family.entities and not family.entities[e].aspects)
-            hint = did_you_mean(name, leaves) or "the first entity that is divided is the root"
-            where = next(iter(entity.aspects.values())).owner.span
-            warn(f"{name} is not a part of {root.text}, so it is left out", where, hint)
+            warn(f"{name} is not a part of {root.text}, so it is left out", subjects[0].span, hint)
