@@ -19,14 +19,14 @@ from sesc.passes.behaviours.arguments import Instance, check_names_given, group_
 from sesc.passes.behaviours.check import Typed, check, input_ports, output_ports
 from sesc.passes.behaviours.clock import FINEST, Clock, FinerTicks
 from sesc.passes.behaviours.find import find_behaviour, folders_for
-from sesc.passes.behaviours.ports import PortTypes, Socket, check_routes
+from sesc.passes.behaviours.ports import PortTypes, Socket, check_routes, wanted_types
 from sesc.passes.behaviours.python_class import PythonClass
 from sesc.passes.behaviours.words import words_of
 from sesc.passes.flatten import Flat, coupling_span, flatten, follow, root_ports
 from sesc.syntax.behaviour import read_script
 from sesc_sim.devs.atomic import pack_argument
 from sesc_sim.devs.model import collector_paused
-from sesc_sim.devs.types import Text, Value
+from sesc_sim.devs.types import Text, Type, Value
 
 # A Python class computes its times as it runs, so a system that has one gets ticks this fine.
 PYTHON_RESOLUTION = Fraction(1, 10**9)
@@ -95,8 +95,11 @@ class _Binder:
             parts_of_unit = 1  # such inputs come between ticks
         if any(isinstance(class_.source, PythonClass) for class_ in self.classes):
             parts_of_unit = math.lcm(parts_of_unit, PYTHON_RESOLUTION.denominator)
-        clock, typed, rows = self._check_all(Clock(Fraction(1, parts_of_unit)), bags)
-        opened = check_routes(self._links(), _port_types(typed), self._port_name, self._place)
+        clock, typed, rows = self._check_all(Clock(Fraction(1, parts_of_unit)), bags, {})
+        links = self._links()
+        if wanted := wanted_types(links, _port_types(typed)):
+            clock, typed, rows = self._check_all(clock, bags, wanted)
+        opened = check_routes(links, _port_types(typed), self._port_name, self._place)
 
         def ports(owner: int, most: Mapping[str, int]) -> tuple[Port, ...]:
             return tuple(Port(name, opened.get((owner, name)), n) for name, n in most.items())
@@ -164,7 +167,10 @@ class _Binder:
         warn(problem, coupling_span(self.flat, (leaf, port), sending), did_you_mean(port, known))
 
     def _check_all(
-        self, clock: Clock, bags: Sequence[Mapping[str, int]]
+        self,
+        clock: Clock,
+        bags: Sequence[Mapping[str, int]],
+        wanted: Mapping[int, Mapping[str, Type]],
     ) -> tuple[Clock, dict[int, Typed], dict[int, list[tuple[Value, ...]]]]:
         while True:
             typed, rows = {}, {}
@@ -175,7 +181,8 @@ class _Binder:
                             with errors.caught():
                                 given = settle(script, instances, clock)
                                 kind, rows[number] = instances[0].kind, given.arguments
-                                typed[number] = check(script, name, kind, given, bags[number])
+                                ports = bags[number], wanted.get(number, {})
+                                typed[number] = check(script, name, kind, given, *ports)
                 return clock, typed, rows
             except FinerTicks as finer:
                 clock = finer.clock

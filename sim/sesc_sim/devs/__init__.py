@@ -1,7 +1,8 @@
 """The Parallel DEVS kernel that generated models run on."""
 
+from sesc_sim.devs.atomic import Atomic
 from sesc_sim.devs.faults import RunFault
 from sesc_sim.devs.kernel import Simulation
 from sesc_sim.devs.model import ROOT, Event, Message, Model
 
-__all__ = ["ROOT", "Event", "Message", "Model", "RunFault", "Simulation"]
+__all__ = ["ROOT", "Atomic", "Event", "Message", "Model", "RunFault", "Simulation"]

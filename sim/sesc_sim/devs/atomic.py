@@ -5,29 +5,37 @@ import math
 import random
 import sys
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from sesc_sim.devs.leaf import Fault, Leaf
-from sesc_sim.devs.values import Misfit, exact, held, natural
+from sesc_sim.devs.leaf import Fault, Leaf, bags_of
+from sesc_sim.devs.values import Misfit, exact, held, natural, spell
 
 if TYPE_CHECKING:
     from sesc_sim.devs.kernel import Simulation
+
+# Up to this many ticks, the error in a float is far less than a tick.
+_EXACT_FLOATS = 2.0**48
 
 
 class Atomic:
     """The base of a leaf in Python. Its parameters are the arguments of `__init__`.
 
-    `now` and `random`, the instance's own seeded generator, are set after `__init__`.
+    `random` is the instance's own seeded generator.
     """
 
+    __slots__ = ("_sim", "random")
+
     outputs: ClassVar[Sequence[str]] = ()
-    now: Fraction | int
     random: random.Random
+    _sim: "Simulation"
+
+    @property
+    def now(self) -> Fraction | int:
+        return self._sim.time
 
     def time_advance(self) -> Any:
         """The time until the next internal transition; asked after every transition."""
@@ -77,31 +85,32 @@ class Adapter(Leaf):
         self.phase = self.kind
         self.folded = {self.kind: [*self.receives]}  # type: ignore[misc]
         self.last = 0
-        vars(self).update({port: [] for port in self.receives}, **dict.fromkeys(self.sends, ()))
+        self.ports = {
+            name: port for port in self.sends for name in (port, port.removeprefix("out"))
+        }
+        vars(self).update({port: [] for port in self.receives})
+        vars(self).update(dict.fromkeys([*self.sends, *map(bags_of, self.sends)], ()))
 
     def start(self, sim: "Simulation") -> None:
-        with self._blamed():
-            self.atomic: Atomic = getattr(_module(self.file, self.code), self.kind)(
-                **self.arguments
-            )
-            self.atomic.random, self.atomic.now = random.Random(self.stream), 0
+        try:
+            class_ = getattr(_module(self.file, self.code), self.kind)
+            if not issubclass(class_, Atomic):
+                raise TypeError(f"{self.kind} must be a subclass of sesc_sim.devs.Atomic")
+            self.atomic: Atomic = class_.__new__(class_)
+            self.atomic._sim, self.atomic.random = sim, random.Random(self.stream)
+            class_.__init__(self.atomic, **self.arguments)
             self._schedule(sim)
+        except Exception as error:
+            raise self._fault(error) from error
 
     def expire(self, sim: "Simulation") -> None:
-        with self._blamed():
-            self.atomic.now = sim.time
-            messages = dict(self.atomic.output() or {})
-            for port, type_ in self.sends.items():
-                for name in messages.keys() & {port, port.removeprefix("out")}:
-                    value = held(messages.pop(name), type_)
-                    for leaf, bag in getattr(self, port):
-                        if not bag:
-                            sim.woken.append(leaf)
-                        bag.append(value)
-            for name in messages:
-                raise Fault(f"{name!r} is sent, but is not in {self.kind}'s list of outputs")
+        try:
+            if (messages := self.atomic.output()) is not None:
+                self._send(sim, messages)
             self.atomic.internal()
             self._schedule(sim)
+        except Exception as error:
+            raise self._fault(error) from error
 
     def receive(self, sim: "Simulation") -> None:
         bags = {}
@@ -110,30 +119,53 @@ class Adapter(Leaf):
                 bags[port.removeprefix("in")] = [natural(value, type_) for value in bag]
                 bag.clear()
         if bags:
-            with self._blamed():
-                self.atomic.now = sim.time
+            try:
                 self.atomic.external(sim.model.time(sim.now - self.last), bags)
                 self._schedule(sim)
+            except Exception as error:
+                raise self._fault(error) from error
+
+    def state(self) -> dict[str, Any]:
+        return dict(getattr(self.atomic, "__dict__", {}))
+
+    def _send(self, sim: "Simulation", messages: Mapping[str, Any]) -> None:
+        if not hasattr(messages, "keys"):
+            raise Fault('output() must return a dict, such as {"Job": 1}')
+        for name in messages.keys() - self.ports.keys():
+            raise Fault(f"{name!r} is sent, but is not in {self.kind}'s list of outputs")
+        by_port = {self.ports[name]: value for name, value in messages.items()}
+        for port, type_ in self.sends.items():
+            if port in by_port:
+                value = held(by_port[port], type_)
+                if takers := getattr(self, port):
+                    sim.mail.append((takers, value))
+                for leaf, bag in getattr(self, bags_of(port)):
+                    if not bag:
+                        sim.woken.append(leaf)
+                    bag.append(value)
 
     def _schedule(self, sim: "Simulation") -> None:
         self.last, self.queue = sim.now, None
         hold = self.atomic.time_advance()
         if hold is not None and hold != math.inf:
-            if hold < 0:
-                raise Fault("a hold time cannot be negative", f"{self.file}:1:1", str(hold))
-            ticks = round(exact(hold) / sim.model.resolution)
+            ticks = _nearest_tick(hold, sim.model.resolution.denominator)
+            if ticks < 0:
+                raise Fault("a hold time cannot be negative", value=spell(hold))
             self.queue = sim.agenda[sim.now + ticks] if ticks else sim.soon
             self.queue.append(self)
 
-    @contextmanager
-    def _blamed(self) -> Iterator[None]:
-        """Turn an error in the user's code into a fault at its line."""
-        try:
-            yield
-        except Fault:
-            raise
-        except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            line = next((f.lineno for f in reversed(frames) if f.filename == self.file), 1)
-            name = "" if isinstance(error, Misfit) else f"{type(error).__name__}: "
-            raise Fault(f"{name}{error}", f"{self.file}:{line}:1") from error
+    def _fault(self, error: Exception) -> Fault:
+        """An error as a fault at its line of the user's code, or else at the class."""
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == self.file]
+        place = f"{self.file}:{lines[-1]}:1" if lines else self.places[self.kind]
+        if isinstance(error, Fault):
+            return Fault(str(error), place, error.value)
+        name = "" if isinstance(error, Misfit) else f"{type(error).__name__}: "
+        return Fault(f"{name}{error}", place)
+
+
+def _nearest_tick(hold: Any, parts: int) -> int:
+    if type(hold) is float and abs(hold) < _EXACT_FLOATS / parts:
+        return round(hold * parts)
+    return hold * parts if type(hold) is int else round(exact(hold) * parts)

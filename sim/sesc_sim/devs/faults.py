@@ -25,6 +25,20 @@ class RunFault(SimulationError):
         self.tick, self.leaf, self.complaint = tick, leaf, complaint
 
 
+class Unending(RunFault):
+    """A run with no end time has gone on for so long that it was given up."""
+
+
+def unending_fault(model: Model, tick: int, restless: int | None = None) -> Unending:
+    """`restless` is a leaf that is never passive, if there is one."""
+    if restless is None:
+        state = f"is still running at time {decimal(model.time(tick))}, and may never stop"
+        return Unending(f"{model.name} {state}; say when to with --until", None, tick)
+    place = next(iter(model.class_of(restless).places.values()))
+    reason = f"{model.path(restless)} is never passive, so {model.name} will never stop"
+    return Unending(f"{reason}; say when to with --until", place, tick)
+
+
 def leaf_fault(
     model: Model, tick: int, leaf: int, complaint: str, place: str | None, value: str = ""
 ) -> RunFault:
@@ -40,5 +54,5 @@ def endless_fault(model: Model, tick: int, busy: Sequence[tuple[int, str]] = ())
         f"{ENDLESS}{names and f' through {names}'} keeps time at {decimal(model.time(tick))}; "
         "give one of its states a hold time above 0"
     )
-    places = (model.classes[model.leaves[leaf][1]].places.get(phase) for leaf, phase in busy)
+    places = (model.class_of(leaf).places.get(phase) for leaf, phase in busy)
     return RunFault(cause, next(filter(None, places), None), tick, complaint=ENDLESS)

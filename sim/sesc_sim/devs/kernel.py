@@ -1,21 +1,33 @@
 """The simulator: Parallel DEVS over flattened routes, at a cost in proportion to activity."""
 
 import math
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cached_property
 from heapq import heappop, heappush
 from operator import attrgetter
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from sesc_sim.devs.faults import RunFault, endless_fault, leaf_fault
+from sesc_sim.devs.faults import RunFault, endless_fault, leaf_fault, unending_fault
 from sesc_sim.devs.leaf import Fault, Leaf
 from sesc_sim.devs.model import ROOT, Event, Message, Model, collector_paused
+from sesc_sim.devs.traces import write_trace
 from sesc_sim.devs.types import MOST_TICKS
 from sesc_sim.devs.values import Misfit, decimal, held
 from sesc_sim.devs.wiring import Ignored, Inlet, join_ports, make_leaves
 from sesc_sim.errors import SimulationError
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _BATCH = 100_000
+# The logs keep this many of the messages that a zero-time loop sends.
+_LOOP_SHOWN = 100
+_TICK = attrgetter("tick")
 _NUMBER = attrgetter("number")
 
 
@@ -43,24 +55,22 @@ class Agenda(dict[int, list[Leaf]]):
 
 
 class Simulation:
-    """One run of a model. It can be given more inputs and run on, any number of times.
-
-    `most_at_once` bounds the transitions at one instant, and `most_unbidden` those after the last
-    input of a run that has no end time. Past either, the run is taken to be endless.
-    """
+    """One run of a model. It can be given more inputs and run on, any number of times."""
 
     def __init__(self, model: Model, seed: int, trace: bool, ignored: bool) -> None:
         self.model = model
         self.now = 0
         self.transitions = 0
-        self.most_at_once = model.most_at_once
-        self.most_unbidden = 2 * self.most_at_once
         self.outputs: list[Event] = []
         self.trace: list[Event] = []
         self.ignored: list[Ignored] = []
         self.agenda = Agenda()
         self.soon = self.agenda[0]
         self.woken: list[Leaf] = []
+        self.mail: list[tuple[Sequence[Leaf], Any]] = []
+        # The port and position of each message that passes a fold's test. Only a Watcher looks.
+        self.used: deque[tuple[str, int]] = deque(maxlen=None if ignored else 0)
+        self._tracing = trace
         self._last_input = 0
         self._fault: RunFault | None = None
         self._ranks = {port: rank for rank, port in enumerate(model.inputs, -len(model.inputs))}
@@ -87,12 +97,33 @@ class Simulation:
             del agenda[heappop(ticks)]
         return ticks[0] if ticks else None
 
-    def leaf(self, path: str) -> Any:
-        """The leaf at a dotted path, whose attributes are its phase and its held variables."""
-        for (candidate, _, _), leaf in zip(self.model.leaves, self.leaves, strict=True):
-            if candidate == path:
-                return leaf
-        raise SimulationError(f"{self.model.name} has no leaf {path!r}")
+    def state(self, path: str) -> dict[str, Any]:
+        """The phase and the variables of the leaf at a dotted path."""
+        if path not in self._numbers:
+            raise SimulationError(f"{self.model.name} has no leaf {path!r}")
+        return self.leaves[self._numbers[path]].state()
+
+    def sent(self) -> list[Message]:
+        """All that the leaves have sent, in a run that was started with `trace`."""
+        return [*map(self.model.message, self._traced())]
+
+    def save_trace(self, path: str | PathLike[str]) -> None:
+        """Write the trace as .csv or .vcd, or as a timeline in .svg, .png or .pdf."""
+        write_trace(Path(path), self.model, self._traced())
+
+    def timeline(self) -> "Figure":
+        from sesc_sim.devs.timeline import timeline
+
+        return timeline(self.model, self._traced())
+
+    def _traced(self) -> list[Event]:
+        if not self._tracing:
+            raise SimulationError("this run keeps no trace; start it with trace=True")
+        return self.trace
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {path: number for number, (path, _, _) in enumerate(self.model.leaves)}
 
     def inject(self, port: str, value: Any = None, at: Any = None) -> None:
         """Give the root a message at a time that has not passed; by default, now."""
@@ -150,12 +181,9 @@ class Simulation:
             unbidden += self._advance(end) * after_inputs
             if len(ticks) > self.agenda.crowded:
                 self.agenda.prune()
+            if until is None and unbidden >= _BATCH and self.next_tick is not None:
+                self._check_ending(unbidden)
             yield
-            if until is None and unbidden > self.most_unbidden and ticks:
-                raise RunFault(
-                    f"{self.model.name} is still running at time {self._spell(self.now)}, and may "
-                    "never stop; say when to with --until"
-                )
         if bounded:
             self.now = max(self.now, end)
         elif self.next_tick is not None:
@@ -163,9 +191,11 @@ class Simulation:
 
     def _advance(self, end: int, once: bool = False) -> int:
         """Run whole instants for about a batch of transitions, and give their number."""
-        agenda, ticks, woken = self.agenda, self.agenda.ticks, self.woken
-        most, batch = (0, 1) if once else (self.most_at_once, _BATCH)
+        agenda, ticks, mail, woken = self.agenda, self.agenda.ticks, self.mail, self.woken
+        most, batch = (0, 1) if once else (self.model.most_at_once, _BATCH)
         last, total, count = self.now, 0, 0
+        # A fault on receiving lets the step finish, so that the logs are whole.
+        faults: list[tuple[Leaf, Fault]] = []
         try:
             while ticks and ticks[0] < end and total < batch:
                 self.now = now = heappop(ticks)
@@ -179,14 +209,26 @@ class Simulation:
                         if leaf.queue is due:
                             leaf.expire(self)
                             count += 1
+                    if mail:
+                        for takers, message in mail:
+                            for leaf in takers:
+                                try:
+                                    leaf.take(self, message)
+                                except Fault as fault:
+                                    faults.append((leaf, fault))
+                            count += len(takers)
+                        mail.clear()
                     if woken:
-                        try:
-                            for leaf in woken:
+                        for leaf in woken:
+                            try:
                                 leaf.receive(self)
-                        except Fault as fault:
-                            raise self._blame(*self._first_fault(leaf, fault)) from fault.__cause__
+                            except Fault as fault:
+                                faults.append((leaf, fault))
                         count += len(woken)
                         woken.clear()
+                    if faults:
+                        leaf, first = min(faults, key=lambda each: each[0].number)
+                        raise first
                     if not soon:
                         break
                     if count > most:
@@ -206,18 +248,16 @@ class Simulation:
         self.now = last
         return total
 
+    def _check_ending(self, unbidden: int) -> None:
+        """Give up on a run that has no end time, sooner if it is sure to go on."""
+        if any(class_.never_passive for class_ in self.model.classes.values()):
+            restless = next(leaf.number for leaf in self.leaves if leaf.never_passive)
+            raise unending_fault(self.model, self.now, restless)
+        if unbidden > 2 * self.model.most_at_once:
+            raise unending_fault(self.model, self.now)
+
     def _spell(self, tick: int) -> str:
         return decimal(self.model.time(tick))
-
-    def _first_fault(self, leaf: Leaf, fault: Fault) -> tuple[Leaf, Fault]:
-        """Finish a step that has faulted, so that the logs are whole. The lowest leaf is blamed."""
-        faults = [(leaf, fault)]
-        for other in self.woken[self.woken.index(leaf) + 1 :]:
-            try:
-                other.receive(self)
-            except Fault as another:
-                faults.append((other, another))
-        return min(faults, key=lambda each: each[0].number)
 
     def _blame(self, leaf: Leaf, fault: Fault) -> RunFault:
         where = self.model, self.now, leaf.number
@@ -225,6 +265,10 @@ class Simulation:
         return self._fault
 
     def _endless(self, soon: list[Leaf]) -> RunFault:
-        busy = [(leaf.number, leaf.phase) for leaf in soon[:4]]
+        for log in (self.outputs, self.trace):
+            del log[bisect_left(log, self.now, key=_TICK) + _LOOP_SHOWN :]
+        first = bisect_left(self.ignored, self.now, key=lambda each: each.event.tick)
+        del self.ignored[first + _LOOP_SHOWN :]
+        busy = sorted({(leaf.number, leaf.phase) for leaf in soon})[:4]
         self._fault = endless_fault(self.model, self.now, busy)
         return self._fault

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from sesc_sim.devs.draws import advance
 from sesc_sim.devs.types import Type
-from sesc_sim.devs.values import decimal
+from sesc_sim.devs.values import decimal, natural
 
 if TYPE_CHECKING:
     from sesc_sim.devs.kernel import Simulation
@@ -34,24 +34,27 @@ class Fault(Exception):
 
 
 class Leaf:
-    """An atomic model.
+    """An atomic model. It is due when the list in `queue` is; its entries in other lists are stale.
 
-    It has an attribute for each port. An input's is its bag. An output's gives the inboxes that
-    it feeds; the sender adds a receiver to `sim.woken` when it finds the bag empty. A leaf is due
-    when the list in `queue` is; its entries in other lists are stale.
+    An input `inX` is a bag. A sender fills those in its `bags_outX`, and adds a receiver to
+    `sim.woken` when it finds the bag empty. A class whose leaves each have just one sender is
+    `bagless`: they are in the sender's `outX`, which it adds to `sim.mail` with the message.
     """
 
     __slots__ = ("number", "phase", "queue", "stream")
 
     receives: ClassVar[Mapping[str, Type | None]] = {}
     sends: ClassVar[Mapping[str, Type | None]] = {}
-    # The ports whose whole bag each phase uses.
+    variables: ClassVar[Mapping[str, Type]] = {}
+    # The ports from which each phase uses every message.
     folded: ClassVar[Mapping[str, Sequence[str]]] = {}
     # For each port that some phases are deaf to, the attribute that holds its lines.
     tuned: ClassVar[Mapping[str, str]] = {}
     # The FILE:LINE:COLUMN of the sentence that declares each phase.
     places: ClassVar[Mapping[str, str]] = {}
+    bagless: ClassVar[bool] = False
     draws: ClassVar[bool] = False
+    never_passive: ClassVar[bool] = False
 
     number: int
     phase: str
@@ -67,9 +70,21 @@ class Leaf:
     def receive(self, sim: "Simulation") -> Taken:
         """The external transition, which empties the bags."""
 
+    def take(self, sim: "Simulation", message: Any) -> Taken:
+        """The external transition of a bagless leaf."""
+
+    def state(self) -> dict[str, Any]:
+        values = {name: natural(getattr(self, name), kind) for name, kind in self.variables.items()}
+        return {"phase": self.phase, **values}
+
     def draw(self) -> int:
         self.stream = advance(self.stream)
         return self.stream >> 32
+
+
+def bags_of(port: str) -> str:
+    """The attribute that holds the inboxes which an output feeds."""
+    return f"bags_{port}"
 
 
 def listen(lines: Sequence[Line]) -> None:

@@ -47,7 +47,8 @@ class Message(NamedTuple):
 class Model:
     """Leaves in depth-first order, and the routes between them in the order of bags.
 
-    An input may come between two ticks unless `reads_time`, when a behaviour would have to round.
+    A unit of time is a whole number of ticks. An input may come between two ticks unless
+    `reads_time`, when a behaviour would have to round.
     """
 
     name: str
@@ -73,24 +74,28 @@ class Model:
     def path(self, leaf: int) -> str:
         return "" if leaf == ROOT else self.leaves[leaf][0]
 
+    def class_of(self, leaf: int) -> type[Leaf]:
+        return self.classes[self.leaves[leaf][1]]
+
     def type_of(self, leaf: int, port: str) -> Type | None:
         if leaf == ROOT:
             return self.outputs[port] if port in self.outputs else self.inputs[port]
-        class_ = self.classes[self.leaves[leaf][1]]
+        class_ = self.class_of(leaf)
         return class_.sends[port] if port in class_.sends else class_.receives[port]
 
     def ticks(self, time: Any) -> int:
         """A time between two ticks stays a fraction, which adds and orders as ticks do."""
-        if type(time) is int and self.resolution.numerator == 1:
-            return time * self.resolution.denominator
         try:
-            ticks = exact(time) / self.resolution
+            ratio = time if type(time) in (int, Fraction) else exact(time)
         except Misfit as misfit:
             raise SimulationError(f"the time {misfit}") from None
-        return ticks.numerator if ticks.denominator == 1 else cast(int, ticks)
+        scaled = ratio.numerator * self.resolution.denominator
+        ticks, rest = divmod(scaled, ratio.denominator)
+        return cast(int, Fraction(scaled, ratio.denominator) if rest else ticks)
 
     def time(self, tick: int) -> Fraction | int:
-        return tick if self.resolution == 1 else tick * self.resolution
+        parts = self.resolution.denominator
+        return Fraction(tick, parts) if tick % parts else tick // parts
 
     def message(self, event: Event) -> Message:
         tick, leaf, port, value = event

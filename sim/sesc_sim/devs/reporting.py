@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
 
-from sesc_sim.devs.faults import RunFault
+from sesc_sim.devs.faults import RunFault, Unending
 from sesc_sim.devs.kernel import Simulation
 from sesc_sim.devs.model import Event, Model
 from sesc_sim.devs.tables import MESSAGE_COLUMNS, csv_text, message_rows, trace_rows
@@ -26,6 +26,8 @@ def run_lines(sim: Simulation, until: Fraction | None, trace: Path | None) -> It
     try:
         for _ in sim.batches(until):
             yield from _drained(sim, file)
+    except Unending:
+        raise
     except RunFault as error:
         fault = error
     yield from _drained(sim, file)

@@ -2,11 +2,14 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
+from typing import Any
 
 from sesc_sim.devs.model import Event, Model
-from sesc_sim.devs.values import Misfit, decimal, exact, natural, spell
+from sesc_sim.devs.types import MOST_TICKS, Number
+from sesc_sim.devs.values import Misfit, decimal, exact, speller
 
 MESSAGE_COLUMNS = ("time", "port", "value")
 TRACE_COLUMNS = ("time", "component", "port", "value")
@@ -30,12 +33,19 @@ def read_port(cell: str, ports: Collection[str]) -> str:
 
 
 def trace_rows(model: Model, events: Iterable[Event]) -> Iterator[tuple[str, str, str, str]]:
+    spell_tick = speller(Number(0, MOST_TICKS, model.resolution))
+    spell_type = cache(speller)
+
+    @cache
+    def end(leaf: int, port: str) -> tuple[str, Callable[[Any], str]]:
+        return model.path(leaf), spell_type(model.type_of(leaf, port))
+
     last, time = -1, ""
     for tick, leaf, port, value in events:
         if tick != last:
-            last, time = tick, decimal(model.time(tick))
-        cell = "" if value is None else spell(natural(value, model.type_of(leaf, port)))
-        yield time, model.path(leaf), port, cell
+            last, time = tick, spell_tick(tick) if type(tick) is int else decimal(model.time(tick))
+        path, spell_value = end(leaf, port)
+        yield time, path, port, "" if value is None else spell_value(value)
 
 
 def message_rows(model: Model, events: Iterable[Event]) -> Iterator[tuple[str, str, str]]:

@@ -5,7 +5,7 @@ import math
 import numbers
 import re
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -27,6 +27,8 @@ class Misfit(ValueError):
 
 def exact(value: Any) -> Fraction:
     """A number or its text as a fraction. A float counts as the decimal that it prints as."""
+    if type(value) is Fraction:
+        return value
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, str | numbers.Real | Decimal) and _DECIMAL.fullmatch(str(value).strip()):
@@ -44,6 +46,22 @@ def decimal(value: Fraction | int) -> str:
         return str(value)
     digits = str(scaled).zfill(places + 1)
     return f"{'-' * (value < 0)}{digits[:-places]}.{digits[-places:].rstrip('0')}"
+
+
+def speller(type_: Type | None) -> Callable[[Any], str]:
+    """What `spell(natural(value, type_))` gives, but quicker for numbers."""
+    if isinstance(type_, Number) and type_.step == 1:
+        return str
+    places = len(decimal(type_.step).partition(".")[2]) if isinstance(type_, Number) else 0
+    if not places or not isinstance(type_, Number):
+        return lambda value: spell(natural(value, type_))
+    factor = int(type_.step * 10**places)
+
+    def digits(count: int) -> str:
+        text = str(abs(count) * factor).zfill(places + 1)
+        return f"{'-' * (count < 0)}{text[:-places]}.{text[-places:]}".rstrip("0").rstrip(".")
+
+    return digits
 
 
 def single(value: float) -> float:

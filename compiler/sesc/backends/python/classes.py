@@ -1,13 +1,16 @@
 """Lays out the class that stands for each behaviour."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sesc.backends.python.expressions import Printer, python_value
-from sesc.backends.python.methods import Method, MethodWriter, listening_phases, ports_used
-from sesc.backends.python.names import legal_names, plain, python_type
+from sesc.backends.python.methods import Method, MethodWriter, lines_of, method_suffixes
+from sesc.backends.python.names import is_identifier, legal_names, plain, python_type
+from sesc.backends.python.traffic import Traffic, counted
+from sesc.diagnostics import Place, SescError
 from sesc.ir.behaviour import Behaviour, Port, PythonBehaviour
-from sesc_sim.devs.leaf import Leaf
+from sesc_sim.devs.leaf import Leaf, bags_of
 from sesc_sim.devs.types import Number, Type
 from sesc_sim.devs.values import decimal
 
@@ -21,7 +24,7 @@ class ClassText(NamedTuple):
     base: str
     summary: str
     attributes: list[str]
-    methods: list[tuple[str, list[str]]]
+    methods: list[Method]
     tables: list[str]
 
 
@@ -44,57 +47,64 @@ def port_types(name: str, ports: Iterable[Port]) -> list[str]:
 
 
 def leaf_class(
-    behaviour: Behaviour,
-    name: str,
-    broadcast: Collection[str],
-    checks: dict[tuple[str, str, str], str],
+    behaviour: Behaviour, name: str, traffic: Traffic, checks: dict[tuple[str, str, str], str]
 ) -> ClassText:
-    """`broadcast` has the inputs that a wide route reaches."""
     phases = behaviour.phases
-    ports = [port.name for port in (*behaviour.inputs, *behaviour.outputs)]
-    listening = {port: listening_phases(behaviour, port) for port in ports if port in broadcast}
-    lines = {port: f"lines_{port}" for port, some in listening.items() if len(some) < len(phases)}
-    dispatch = [f"{verb}_in{end}" for verb in ("expire", "receive") for end in _endings(behaviour)]
+    wiring = _wiring(behaviour, traffic)
+    endings = ["", *(f"_{suffix}" for suffix in method_suffixes(behaviour).values())]
+    dispatch = [f"{verb}_in{end}" for verb in ("expire", "receive", "take") for end in endings]
     members = legal_names(
         [each.name for each in behaviour.parameters] + [each.name for each in behaviour.variables],
-        ("self", *dir(Leaf), *ports, *lines.values(), *dispatch),
+        ("self", *dir(Leaf), *wiring, *dispatch),
     )
-    printer = Printer(members, checks)
-    writer = MethodWriter(behaviour, printer, {lines[port]: listening[port] for port in lines})
-    folded = {phase.name: tuple(sorted(ports_used(phase)[0])) for phase in phases}
-    places = {phase.name: python_value(str(phase.span)) for phase in phases if phase.exits}
-    optional = {
-        "folded": {phase: python_value(used) for phase, used in folded.items() if used},
-        "tuned": {port: python_value(attribute) for port, attribute in lines.items()},
-        "places": places,
+    printer = Printer(members, checks, traffic.bagless)
+    writer = MethodWriter(behaviour, printer, traffic)
+    folded = {
+        phase.name: tuple(sorted(counted(phase) | {f.port for f in phase.folds if not f.guard}))
+        for phase in phases
     }
-    slots = (*members.values(), *ports, *lines.values())
+    tables = {
+        "variables": {members[each.name]: python_type(each.type) for each in behaviour.variables},
+        "folded": {phase: python_value(used) for phase, used in folded.items() if used},
+        "tuned": {port: python_value(lines_of(port)) for port in traffic.tuned},
+        "places": {phase.name: python_value(str(phase.span)) for phase in phases if phase.exits},
+    }
+    flags = {
+        "bagless": traffic.bagless,
+        "draws": behaviour.draws,
+        "never_passive": all(way.hold or way.keeps_time for way in behaviour.transitions()),
+    }
     attributes = [
-        *assigned("__slots__", "()", map(python_value, slots)),
+        *assigned("__slots__", "()", map(python_value, (*members.values(), *wiring))),
         *port_types("receives", behaviour.inputs),
         *port_types("sends", behaviour.outputs),
-        *(line for key, table in optional.items() if table for line in mapping(key, table)),
-        *(["draws = True"] if behaviour.draws else []),
-    ]
-    methods = [
-        _initialiser(behaviour, printer, lines.values()),
-        *(Method(f"{method}(self, sim)", body) for method, body in writer.methods),
+        *(line for key, table in tables.items() if table for line in mapping(key, table)),
+        *(f"{flag} = True" for flag, holds in flags.items() if holds),
     ]
     return ClassText(
         name,
         "Leaf",
         f"From {plain(behaviour.start.span.source.name)}.",
         attributes,
-        [*methods],
+        [_initialiser(behaviour, printer, wiring), *writer.methods],
         [line for key, table in writer.tables.items() for line in mapping(key, table)],
     )
 
 
-def _endings(behaviour: Behaviour) -> list[str]:
-    return ["", *(f"_{phase.name}" for phase in behaviour.phases)]
+def _wiring(behaviour: Behaviour, traffic: Traffic) -> dict[str, str]:
+    """The attributes for the ports, and what each holds until the leaves are joined."""
+    inputs = [] if traffic.bagless else [port.name for port in behaviour.inputs]
+    outputs = [port.name for port in behaviour.outputs]
+    bags = [bags_of(port) for port in outputs if port in traffic.bagged]
+    lists = [*inputs, *map(lines_of, traffic.tuned)]
+    for name, uses in Counter(lists + outputs + bags).items():
+        if uses > 1 or name.startswith("__") or not is_identifier(name):
+            file = Place(behaviour.start.span.source.name)
+            raise SescError(f"{name} cannot name a port in Python", file, "rename its message")
+    return dict.fromkeys(lists, "[]") | dict.fromkeys(outputs + bags, "()")
 
 
-def _initialiser(behaviour: Behaviour, printer: Printer, lines: Iterable[str]) -> Method:
+def _initialiser(behaviour: Behaviour, printer: Printer, wiring: Mapping[str, str]) -> Method:
     members = printer.members
     given = [members[parameter.name] for parameter in behaviour.parameters]
     body = [
@@ -103,8 +113,7 @@ def _initialiser(behaviour: Behaviour, printer: Printer, lines: Iterable[str]) -
             f"self.{members[name]} = {printer.text(initial)}{_unit(kind)}"
             for name, kind, initial in behaviour.variables
         ),
-        *(f"self.{name} = []" for name in (*(port.name for port in behaviour.inputs), *lines)),
-        *(f"self.{port.name} = ()" for port in behaviour.outputs),
+        *(f"self.{name} = {empty}" for name, empty in wiring.items()),
     ]
     return Method(f"__init__({', '.join(['self', *given])})", body or ["pass"])
 
@@ -122,6 +131,7 @@ def adapter_class(behaviour: PythonBehaviour, name: str) -> ClassText:
         *port_types("receives", behaviour.inputs),
         *port_types("sends", behaviour.outputs),
         *assigned("parameters", "()", (python_value(each.name) for each in behaviour.parameters)),
+        *mapping("places", {behaviour.kind: python_value(str(behaviour.span))}),
         f"kind = {python_value(behaviour.kind)}",
         f"file = {python_value(source.name)}",
         *f"code = ({code}\n)".split("\n"),

@@ -77,8 +77,10 @@ def python_tuple(items: list[str]) -> str:
 class Printer:
     """`members` names the attributes of parameters and variables. `checks` gathers the checks."""
 
-    def __init__(self, members: Mapping[str, str], checks: dict[tuple[str, str, str], str]) -> None:
-        self.members, self.checks = members, checks
+    def __init__(
+        self, members: Mapping[str, str], checks: dict[tuple[str, str, str], str], bagless: bool
+    ) -> None:
+        self.members, self.checks, self.bagless = members, checks, bagless
 
     def text(self, expression: Expression, least: int = Binding.CHOICE) -> str:
         text, binding = self._write(expression)
@@ -109,7 +111,8 @@ class Printer:
     def _read(self, space: Space, name: str) -> str:
         if space in (Space.PARAMETER, Space.VARIABLE):
             return f"self.{self.members[name]}"
-        fixed = {Space.MESSAGE: "message", Space.COUNT: f"len(self.{name})", Space.NOW: "sim.now"}
+        count = "1" if self.bagless else f"len(self.{name})"
+        fixed = {Space.MESSAGE: "message", Space.COUNT: count, Space.NOW: "sim.now"}
         return fixed.get(space, name)
 
     def _operation(self, operation: Operation) -> tuple[str, Binding]:

@@ -1,26 +1,25 @@
 """Writes a behaviour's transitions as methods, each with only the work that it needs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import NamedTuple
 
 from sesc.backends.python.expressions import Printer, python_value
-from sesc.backends.python.names import quoted_sentence
+from sesc.backends.python.names import legal_names, quoted_sentence
+from sesc.backends.python.traffic import Traffic
 from sesc.ir.behaviour import (
     Action,
     Assign,
     Behaviour,
     Constant,
     Expression,
-    Fold,
     Phase,
     Reaction,
     Read,
     Send,
-    Space,
     Transition,
-    parts,
 )
+from sesc_sim.devs.leaf import bags_of
 from sesc_sim.devs.types import Number
 
 # With more cases than this, a phase finds its code in a table and not by trying each.
@@ -30,7 +29,7 @@ Lines = list[str]
 
 
 class Method(NamedTuple):
-    name: str
+    signature: str
     lines: Lines
 
 
@@ -38,58 +37,52 @@ def indented(lines: Iterable[str]) -> Lines:
     return [f"    {line}" for line in lines]
 
 
-def ports_used(phase: Phase) -> tuple[set[str], set[str]]:
-    """The ports whose whole bag a phase uses, and those from which it may take one message."""
-    transitions = [reaction.transition for reaction in phase.reactions]
-    rules: list[Fold | Transition] = [*phase.folds, *transitions]
-    values = [each.value for rule in rules for each in rule.actions if isinstance(each, Assign)]
-    values += (rule.guard for rule in rules if rule.guard)
-    counted = {read.name for value in values for read in _reads(value, Space.COUNT)}
-    return counted | {f.port for f in phase.folds}, {each.port for each in phase.reactions}
+def lines_of(port: str) -> str:
+    """The attribute that holds a tuned input's places in channels."""
+    return f"lines_{port}"
 
 
-def _reads(expression: Expression, space: Space) -> Iterator[Read]:
-    return (part for part in parts(expression) if isinstance(part, Read) and part.space is space)
-
-
-def listening_phases(behaviour: Behaviour, port: str) -> set[int]:
-    """Those that may act on a port, now or after an exit in the same step."""
-    phases = [*enumerate(behaviour.phases)]
-    acting = {number for number, phase in phases if port in set.union(*ports_used(phase))}
-    return acting | {n for n, phase in phases if any(each.target in acting for each in phase.exits)}
+def method_suffixes(behaviour: Behaviour) -> dict[str, str]:
+    return legal_names((phase.name for phase in behaviour.phases), ())
 
 
 class MethodWriter:
-    """`tuned` gives, for each attribute that holds lines, the phases that listen on them."""
-
-    def __init__(
-        self, behaviour: Behaviour, printer: Printer, tuned: Mapping[str, Collection[int]]
-    ) -> None:
-        self.behaviour, self.printer, self.tuned = behaviour, printer, tuned
+    def __init__(self, behaviour: Behaviour, printer: Printer, traffic: Traffic) -> None:
+        self.behaviour, self.printer, self.traffic = behaviour, printer, traffic
+        self.suffixes = method_suffixes(behaviour)
         self.methods: list[Method] = []
         self.tables: dict[str, dict[str, str]] = {}
-        self.methods.append(Method("start", self._transition(behaviour.start, None)))
-        if lines := self._by_phase("expire", self._expiry, every=False):
-            self.methods.append(Method("expire", lines))
-        if behaviour.inputs:
-            self.methods.append(Method("receive", self._receive()))
+        self.methods.append(Method("start(self, sim)", self._transition(behaviour.start, None)))
+        if lines := self._by_phase("expire", "self, sim", self._expiry, every=False):
+            self.methods.append(Method("expire(self, sim)", lines))
+        if traffic.bagless:
+            lines = self._arrival("take", "self, sim, message")
+            self.methods += [Method("take(self, sim, message)", lines)] if lines else []
+        elif behaviour.inputs:
+            self.methods.append(Method("receive(self, sim)", self._receive()))
 
     def _receive(self) -> Lines:
+        lines = self._arrival("receive", "self, sim")
+        emptied = [f"self.{port.name}.clear()" for port in self.behaviour.inputs]
+        reacts = any(phase.reactions for phase in self.behaviour.phases)
+        if not reacts and "receive_in" not in self.tables:
+            return lines + emptied
+        return ["try:", *indented(lines), "finally:", *indented(emptied)]
+
+    def _arrival(self, verb: str, arguments: str) -> Lines:
         phases = self.behaviour.phases
         everywhere = all(phase.folds == phases[0].folds for phase in phases)
 
-        def arrival(number: int) -> Lines:
+        def in_phase(number: int) -> Lines:
             folds = [] if everywhere else self._folds(phases[number])
             return folds + self._reactions(number)
 
         lines = self._folds(phases[0]) if everywhere else []
-        lines += self._by_phase("receive", arrival, every=True)
-        emptied = [f"self.{port.name}.clear()" for port in self.behaviour.inputs]
-        if not any(phase.reactions for phase in phases) and "receive_in" not in self.tables:
-            return lines + emptied
-        return ["try:", *indented(lines), "finally:", *indented(emptied)]
+        return lines + self._by_phase(verb, arguments, in_phase, every=True)
 
-    def _by_phase(self, verb: str, write: Callable[[int], Lines], every: bool) -> Lines:
+    def _by_phase(
+        self, verb: str, arguments: str, write: Callable[[int], Lines], every: bool
+    ) -> Lines:
         """Choose the current phase's code. Unless `every`, that phase is sure to have some."""
         cases: dict[tuple[str, ...], list[str]] = {}
         for number, phase in enumerate(self.behaviour.phases):
@@ -98,9 +91,11 @@ class MethodWriter:
         if len(cases) > MOST_TRIED:
             table = self.tables[f"{verb}_in"] = {}
             for body, names in cases.items():
-                self.methods.append(Method(f"{verb}_in_{names[0]}", [*body]))
-                table.update(dict.fromkeys(names, self.methods[-1].name))
-            return [f"if method := self.{verb}_in.get(self.phase):", "    return method(self, sim)"]
+                method = f"{verb}_in_{self.suffixes[names[0]]}"
+                self.methods.append(Method(f"{method}({arguments})", [*body]))
+                table.update(dict.fromkeys(names, method))
+            lookup = f"if method := self.{verb}_in.get(self.phase):"
+            return [lookup, f"    return method({arguments})"]
         if len(cases) == 1 and not idle:
             return [*next(iter(cases))]
         lines: Lines = []
@@ -130,21 +125,29 @@ class MethodWriter:
         return lines
 
     def _send(self, send: Send) -> Lines:
-        fixed = send.value is None or isinstance(send.value, Constant)
+        port, lines = send.port, []
         value = self.printer.text(send.value) if send.value else "None"
-        return [
-            *([] if fixed else [f"message = {value}"]),
-            f"for leaf, bag in self.{send.port}:",
-            "    if not bag:",
-            "        sim.woken.append(leaf)",
-            f"    bag.append({value if fixed else 'message'})",
-        ]
+        if send.value and not isinstance(send.value, Constant):
+            value, lines = "message", [f"message = {value}"]
+        lines += [f"if self.{port}:", f"    sim.mail.append((self.{port}, {value}))"]
+        if port in self.traffic.bagged:
+            lines += [
+                f"for leaf, bag in self.{bags_of(port)}:",
+                "    if not bag:",
+                "        sim.woken.append(leaf)",
+                f"    bag.append({value})",
+            ]
+        return lines
 
     def _folds(self, phase: Phase) -> Lines:
-        lines = []
+        lines, bagless = [], self.traffic.bagless
         for port, guard, actions, span in phase.folds:
-            body = self._guarded(guard, self._actions(actions))
-            lines += [quoted_sentence(span), f"for message in self.{port}:", *indented(body)]
+            body, loop = self._actions(actions), f"for message in self.{port}:"
+            if guard:
+                used = f"sim.used.append(({python_value(port)}, {0 if bagless else 'position'}))"
+                body = self._guarded(guard, [*body, used])
+                loop = f"for position, message in enumerate(self.{port}):"
+            lines += [quoted_sentence(span), *(body if bagless else [loop, *indented(body)])]
         return lines
 
     def _reactions(self, number: int) -> Lines:
@@ -160,7 +163,7 @@ class MethodWriter:
         typed = any(each.type for each in self.behaviour.inputs if each.name == port)
         body.append(f"return {python_value(port)}{', message' if typed else ', None'}")
         body = self._guarded(transition.guard, body)
-        if typed:
+        if typed and not self.traffic.bagless:
             body = [f"for message in self.{port}:", *indented(body)]
         elif len(self.behaviour.inputs) > 1:
             body = [f"if self.{port}:", *indented(body)]
@@ -181,10 +184,10 @@ class MethodWriter:
         lines, target = self._actions(transition.actions), transition.target
         if target != source:
             lines.append(f"self.phase = {python_value(self.behaviour.phases[target].name)}")
-        for attribute, listening in self.tuned.items():
+        for port, listening in self.traffic.tuned.items():
             if (target in listening) != (source is None or source in listening):
                 verb = "listen" if target in listening else "stop_listening"
-                lines.append(f"{verb}(self.{attribute})")
+                lines.append(f"{verb}(self.{lines_of(port)})")
         return lines if transition.keeps_time else lines + self._hold(transition.hold)
 
     def _hold(self, hold: Expression | None) -> Lines:

@@ -11,12 +11,12 @@ from typing import Any
 from sesc.backends.python.classes import ClassText, adapter_class, leaf_class, mapping, port_types
 from sesc.backends.python.expressions import python_tuple, python_value
 from sesc.backends.python.names import legal_names, plain
+from sesc.backends.python.traffic import traffic_of
 from sesc.ir.behaviour import Behaviour, Read, Space, parts
 from sesc.ir.system import ROOT, End, System
 from sesc.rendering import render
 from sesc_sim.devs.model import Instance, Model, collector_paused
 from sesc_sim.devs.values import decimal
-from sesc_sim.devs.wiring import WIDE
 
 # Python reads JSON some twenty times as fast as its own source, so larger tables are JSON.
 MOST_LITERAL_ROWS = 1000
@@ -95,15 +95,9 @@ def _module(system: System, tables: list[str]) -> str:
 
 def _classes(system: System, checks: dict[tuple[str, str, str], str]) -> list[ClassText]:
     names = legal_names((behaviour.name for behaviour in system.behaviours), _GLOBALS)
-    wide = {
-        (system.leaves[leaf].behaviour, port)
-        for ends in system.receivers.values()
-        if len(ends) >= WIDE
-        for leaf, port in ends
-        if leaf != ROOT
-    }
+    traffic = traffic_of(system)
     return [
-        leaf_class(each, names[each.name], [port for of, port in wide if of is each], checks)
+        leaf_class(each, names[each.name], traffic[each], checks)
         if isinstance(each, Behaviour)
         else adapter_class(each, names[each.name])
         for each in system.behaviours

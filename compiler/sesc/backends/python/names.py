@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from sesc.backends.python.expressions import python_tuple, python_value
@@ -11,10 +12,16 @@ from sesc_sim.devs.types import Float, Number, Record, Row, Text, Truth, Type
 _LONGEST_COMMENT = 400
 
 
+def is_identifier(word: str) -> bool:
+    """Python reads a name in its NFKC form."""
+    return word.isidentifier() and unicodedata.is_normalized("NFKC", word)
+
+
 def legal_names(wanted: Iterable[str], reserved: Iterable[str]) -> dict[str, str]:
     taken, names = {*reserved, *keyword.kwlist}, {}
     for word in wanted:
-        name = re.sub(r"^(?=\d|__|CHECK_|$)", "x", re.sub(r"[^A-Za-z0-9_]", "_", word))
+        letters = word if is_identifier(word) else re.sub(r"[^A-Za-z0-9_]", "_", word)
+        name = re.sub(r"^(?=\d|__|CHECK_|$)", "x", letters)
         while name in taken:
             name += "_"
         taken.add(name)

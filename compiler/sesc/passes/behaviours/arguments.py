@@ -5,6 +5,7 @@ shapes of their lists. The work goes a column at a time, since there may be mill
 """
 
 import math
+from array import array
 from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import chain
@@ -44,7 +45,9 @@ def group_alike(script: Script, instances: Sequence[Instance]) -> list[Sequence[
     for name in (declared.name.word for declared in script.parameters):
         column: list[Any] = [instance.arguments.get(name) for instance in instances]
         if name not in shaping:
-            column = [value is None or _shape(value) for value in column]
+            distinct = dict(zip(map(id, column), column, strict=True))
+            shapes = {key: value is None or _shape(value) for key, value in distinct.items()}
+            column = [*map(shapes.__getitem__, map(id, column))]
         if len(set(column)) > 1:
             columns.append(column)
     groups: dict[tuple[Any, ...], list[Instance]] = {}
@@ -94,10 +97,10 @@ def _shape(value: Any) -> tuple[int, ...]:
 def _given(declared: Declaration, instances: Sequence[Instance], types: Types) -> list[Any]:
     name = declared.name.word
     values: list[Any] = [instance.arguments.get(name) for instance in instances]
-    lacking = next((each for each in instances if name not in each.arguments), None)
-    if lacking is None:
+    if type(None) not in set(map(type, values)):
         return values
     if declared.default is None:
+        lacking = next(each for each in instances if name not in each.arguments)
         raise SescError(
             f"{lacking.path} is given no {name}, which has no default",
             lacking.span or declared.name.span,
@@ -115,40 +118,50 @@ def _column(
     values: list[Any], declared: Type | None, clock: Clock, depth: int = 0
 ) -> tuple[Type, list[Any]]:
     """The narrowest type for all the values, and the values as that type holds them."""
-    kinds = set(map(type, values))
-    if kinds == {tuple} and isinstance(declared, Row | None):
-        return _rows(values, declared, clock, depth)
+    # Many instances share one object, such as a default.
+    distinct = dict(zip(map(id, values), values, strict=True))
+    given = [*distinct.values()]
+    if set(map(type, given)) == {tuple} and isinstance(declared, Row | None):
+        type_, items = _rows(given, declared, clock, depth)
+    else:
+        type_, items = _scalars(given, declared, clock)
+    if items is given:
+        return type_, values
+    converted = dict(zip(distinct, items, strict=True))
+    return type_, [*map(converted.__getitem__, map(id, values))]
+
+
+def _scalars(values: list[Any], declared: Type | None, clock: Clock) -> tuple[Type, list[Any]]:
     if declared is clock.type:
         # A time keeps the step that it is written in, whatever the system's ticks are.
-        values, kinds, declared = [*map(exact, values)], {Fraction}, None
+        values, declared = [*map(exact, values)], None
         if min(values) < 0:
             raise Misfit(min(values), "a time")
+    kinds = set(map(type, values))
     type_ = declared or _inferred(values, kinds)
-    plain = kinds == {int} and isinstance(type_, Number) and type_.step == 1
-    if plain:
+    if kinds == {int} and isinstance(type_, Number) and type_.step == 1:
         held(min(values), type_), held(max(values), type_)
-    elif kinds != {float} or type_ != Float():
-        distinct = {id(value): value for value in values}
-        converted = {key: held(value, type_) for key, value in distinct.items()}
-        values = [converted[id(value)] for value in values]
+    elif kinds != {float} or not _holds_floats(type_, values):
+        values = [held(value, type_) for value in values]
     if isinstance(type_, Number):
         type_ = Number(min(values), max(values), type_.step)
     return type_, values
 
 
+def _holds_floats(type_: Type, values: list[float]) -> bool:
+    return type_ == Float() or (type_ == Float(32) and array("f", values).tolist() == values)
+
+
 def _rows(
     values: list[Any], declared: Row | None, clock: Clock, depth: int
 ) -> tuple[Type, list[Any]]:
-    distinct = {id(value): value for value in values}
     length = declared.length if declared else len(values[0])
-    if not length or set(map(len, distinct.values())) != {length} or depth > MOST_TYPE_DEPTH:
+    if not length or set(map(len, values)) != {length} or depth > MOST_TYPE_DEPTH:
         raise Misfit(values[0], declared or "a list with elements that are all alike")
-    flat = [*chain.from_iterable(distinct.values())]
+    flat = [*chain.from_iterable(values)]
     element, items = _column(flat, declared.element if declared else None, clock, depth + 1)
-    if items is not flat:
-        rows = dict(zip(distinct, zip(*[iter(items)] * length, strict=True), strict=True))
-        values = [rows[id(value)] for value in values]
-    return Row(length, element), values
+    rows = values if items is flat else [*zip(*[iter(items)] * length, strict=True)]
+    return Row(length, element), rows
 
 
 def _inferred(values: list[Any], kinds: set[type]) -> Type:

@@ -56,11 +56,21 @@ def _ports(prefix: str, declared: Iterable[Declaration], used: Iterable[Term]) -
     return [*dict.fromkeys(port_name(prefix, name.word) for name in names)]
 
 
-def check(script: Script, name: str, kind: str, given: Settled, bags: Mapping[str, int]) -> Typed:
-    """`bags` has every input port, with the most messages that can reach it at once."""
+def check(
+    script: Script,
+    name: str,
+    kind: str,
+    given: Settled,
+    bags: Mapping[str, int],
+    wanted: Mapping[str, Type],
+) -> Typed:
+    """`bags` has every input port, with the most messages that can reach it at once.
+
+    `wanted` has types for outputs that declare none.
+    """
     members = Members(script, given.types, given.parameters, bags)
     with Errors() as errors:
-        checker = _Checker(script, members, errors)
+        checker = _Checker(script, members, wanted, errors)
         start, phases = checker.start_and_phases()
     inputs = tuple(Port(port, members.read_inputs.get(port), most) for port, most in bags.items())
     outputs = tuple(Port(port, checker.sent.get(port)) for port in output_ports(script))
@@ -76,8 +86,10 @@ def check(script: Script, name: str, kind: str, given: Settled, bags: Mapping[st
 
 
 class _Checker:
-    def __init__(self, script: Script, members: Members, errors: Errors) -> None:
-        self.script, self.members, self.errors = script, members, errors
+    def __init__(
+        self, script: Script, members: Members, wanted: Mapping[str, Type], errors: Errors
+    ) -> None:
+        self.script, self.members, self.wanted, self.errors = script, members, wanted, errors
         if script.first_state is None:
             hint = "add 'to start passivate in S!' or 'to start hold in S for time 1!'"
             raise SescError("no sentence names the first state", Span(script.source, 0, 0), hint)
@@ -209,7 +221,8 @@ class _Checker:
             return []
         declared = self.outputs[port].type if port in self.outputs else None
         with blamed(terms[-1].span):
-            type_ = self.members.types.of(declared) if declared else covering(values)
+            type_ = self.members.types.of(declared) if declared else self.wanted.get(port)
+            type_ = type_ or covering(values)
         self.sent[port] = type_
         name = rules[0].messages[0].word
         return [

@@ -1,7 +1,7 @@
 """What the names in one class's sentences mean: parameters, variables, messages and times."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -33,6 +33,8 @@ from sesc.syntax.behaviour import read_quoted
 from sesc_sim.devs.types import MOST_TICKS, Float, Number, Text, Type
 
 _JAVA_NOTHING = re.compile(r"\s*(null|new\s+[\w.<>]+\s*\(\s*\))?\s*")
+# A running model may be given any number of inputs at once, so no smaller bound is safe.
+_COUNT = Number(0, (1 << 31) - 1)
 
 
 def port_name(prefix: str, message: str) -> str:
@@ -61,12 +63,10 @@ def _root(place: Term) -> Term:
 
 
 class Members:
-    """`bags` gives the most messages that can reach each input at once."""
-
     def __init__(
-        self, script: Script, types: Types, parameters: Iterable[Parameter], bags: Mapping[str, int]
+        self, script: Script, types: Types, parameters: Iterable[Parameter], ports: Collection[str]
     ) -> None:
-        self.script, self.types, self.bags = script, types, bags
+        self.script, self.types, self.ports = script, types, ports
         self.clock = types.clock
         self.parameters = {name: Read(Space.PARAMETER, name, kind) for name, kind in parameters}
         self.declared = by_name([*script.parameters, *script.variables])
@@ -243,10 +243,10 @@ class Members:
 
     def _count(self, term: Term) -> Expression:
         port = port_name("in", term.word)
-        if port not in self.bags:
-            hint = did_you_mean(term.word, (port.removeprefix("in") for port in self.bags))
+        if port not in self.ports:
+            hint = did_you_mean(term.word, (port.removeprefix("in") for port in self.ports))
             raise Misuse(f"nothing is received on {term.word}", hint)
-        return Read(Space.COUNT, port, Number(0, self.bags[port]))
+        return Read(Space.COUNT, port, _COUNT)
 
     def _not_a_variable(self, name: Term) -> SescError:
         if name.word in self.parameters:

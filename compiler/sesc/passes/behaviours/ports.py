@@ -4,12 +4,12 @@ The root's ports and those of Python classes declare no type. Such an input take
 that holds all it is sent, and such an output the greatest that all its receivers accept.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 from sesc.diagnostics import Errors, Span
 from sesc.ir.system import End
-from sesc.passes.behaviours.lattice import fits, join, meet
+from sesc.passes.behaviours.lattice import cover, fits, join, meet
 from sesc_sim.devs.types import Type
 from sesc_sim.devs.values import describe
 
@@ -22,6 +22,20 @@ class PortTypes(NamedTuple):
 
     used: dict[Socket, Type | None]
     declared: dict[Socket, Type]
+
+
+def wanted_types(
+    links: Iterable[tuple[Socket, Socket]], types: PortTypes
+) -> dict[int, dict[str, Type]]:
+    """For each class, the outputs that declare no type and can convert to their receiver's."""
+    wanted: dict[int, dict[str, Type]] = {}
+    for sender, receiver in links:
+        sent, taken = types.used.get(sender), types.used.get(receiver)
+        if sent and taken and sender not in types.declared and not fits(sent, taken):
+            both = cover(sent, taken)
+            if both and fits(both, taken):
+                wanted.setdefault(sender[0], {}).setdefault(sender[1], taken)
+    return wanted
 
 
 def check_routes(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sesc.ir.behaviour import Behaviour, Constant, parts
+from sesc.ir.behaviour import Behaviour, Constant, PythonBehaviour, parts
 from sesc.ir.system import System
 from sesc_sim.devs.types import Record, Row, Text, Type, Value
 
@@ -10,7 +10,7 @@ from sesc_sim.devs.types import Record, Row, Text, Type, Value
 def words_of(system: System) -> Iterator[str]:
     """Every text in a type, a constant or an argument. The empty one is a String's first value."""
     yield ""
-    textual = set()
+    textual: dict[Behaviour | PythonBehaviour, list[int]] = {}
     for behaviour in system.behaviours:
         if isinstance(behaviour, Behaviour):
             for part in (part for each in behaviour.expressions() for part in parts(each)):
@@ -19,10 +19,13 @@ def words_of(system: System) -> Iterator[str]:
             types += (parameter.type for parameter in behaviour.parameters)
             types += (variable.type for variable in behaviour.variables)
             yield from (w for type_ in types for text in _text_types(type_) for w in text.words)
-            if any(not t.words for each in behaviour.parameters for t in _text_types(each.type)):
-                textual.add(behaviour)
-    if textual:
-        yield from texts(tuple(x.arguments for x in system.leaves if x.behaviour in textual))
+            textual[behaviour] = [
+                position
+                for position, parameter in enumerate(behaviour.parameters)
+                if any(not text.words for text in _text_types(parameter.type))
+            ]
+    given = {row[at] for _, behaviour, row in system.leaves for at in textual.get(behaviour, ())}
+    yield from texts(tuple(given))
 
 
 def texts(value: Value) -> Iterator[str]:
