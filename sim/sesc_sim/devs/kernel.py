@@ -4,19 +4,20 @@ import math
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from heapq import heappop, heappush
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sesc_sim.devs.faults import RunFault, endless_fault, leaf_fault, unending_fault
-from sesc_sim.devs.leaf import Fault, Leaf
+from sesc_sim.devs.leaf import Fault, Leaf, listen
 from sesc_sim.devs.model import ROOT, Event, Message, Model, collector_paused
 from sesc_sim.devs.traces import write_trace
-from sesc_sim.devs.types import MOST_TICKS
+from sesc_sim.devs.types import MOST_TICKS, Value
 from sesc_sim.devs.values import Misfit, decimal, held
 from sesc_sim.devs.wiring import Ignored, Inlet, join_ports, make_leaves
 from sesc_sim.errors import SimulationError
@@ -29,6 +30,9 @@ _BATCH = 100_000
 _LOOP_SHOWN = 100
 _TICK = attrgetter("tick")
 _NUMBER = attrgetter("number")
+
+Snapshot: TypeAlias = tuple[tuple[str, tuple[Value, ...], int | None], ...]
+"""For each leaf: its phase, its variables as they are held, and the ticks left unless passive."""
 
 
 class Agenda(dict[int, list[Leaf]]):
@@ -102,6 +106,49 @@ class Simulation:
         if path not in self._numbers:
             raise SimulationError(f"{self.model.name} has no leaf {path!r}")
         return self.leaves[self._numbers[path]].state()
+
+    def snapshot(self) -> Snapshot:
+        """All the state of a run between two steps, if no leaf draws or reads the time."""
+        left = {id(queue): tick - self.now for tick, queue in self.agenda.items()}
+        return tuple(
+            [
+                (
+                    leaf.phase,
+                    tuple([getattr(leaf, name) for name in leaf.variables]),
+                    left.get(id(leaf.queue)),
+                )
+                for leaf in self.leaves
+            ]
+        )
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go on from a snapshot at time 0, with no inputs due, empty logs and no fault."""
+        agenda = self.agenda
+        # A fault may have left messages in bags. Receiving empties those.
+        for leaf in self.woken:
+            with suppress(Fault):
+                leaf.receive(self)
+        for kept in (
+            agenda,
+            agenda.ticks,
+            self.mail,
+            self.woken,
+            self.outputs,
+            self.trace,
+            self.ignored,
+        ):
+            kept.clear()
+        self.now, self._last_input, self._fault = 0, 0, None
+        for leaf, (phase, values, left) in zip(self.leaves, snapshot, strict=True):
+            leaf.phase = phase
+            for name, value in zip(leaf.variables, values, strict=True):
+                setattr(leaf, name, value)
+            # To listen in a phase that is deaf does no harm.
+            for lines in leaf.tuned.values():
+                listen(getattr(leaf, lines))
+            leaf.queue = None if left is None else agenda[left]
+            if leaf.queue is not None:
+                leaf.queue.append(leaf)
 
     def sent(self) -> list[Message]:
         """All that the leaves have sent, in a run that was started with `trace`."""
