@@ -31,7 +31,7 @@ module board #(
   always @(posedge clk) begin
     if (received_valid) byte_q <= received;
     byte_valid_q <= ~rst & (received_valid | (byte_valid_q & ~forest_ready));
-    paused_q <= quiet_q == PAUSE_CYCLES - 24'd1;
+    paused_q <= ~received_valid && quiet_q == PAUSE_CYCLES - 24'd1;
     if (rst | received_valid) quiet_q <= 24'd0;
     else if (quiet_q != PAUSE_CYCLES) quiet_q <= quiet_q + 24'd1;
   end

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import sesc
 from sesc_sim.errors import SimulationError
+from sesc_sim.files import write_atomically
+from sesc_sim.hdl.cache import scratch
 from sesc_sim.hdl.nextpnr import run_family_tool
 from sesc_sim.hdl.stream import Folder
 from sesc_sim.hdl.yosys import run_yosys
@@ -28,12 +30,13 @@ def board_files(model_file: Path, folder: Path) -> dict[str, str]:
 def build(model_file: Path, folder: Path) -> Path:
     files = board_files(model_file, folder)
     synthesised = run_yosys(files, "synth_ice40 -top board -json board.json", "board.json")
-    shutil.copy(synthesised / "board.json", folder)
-    shutil.copy(HERE / "icebreaker.pcf", folder)
     # nextpnr fails if the design misses the board's 12 MHz.
-    place = "--up5k --package sg48 --freq 12 --json board.json --pcf icebreaker.pcf --asc board.asc"
-    run_family_tool("ice40", "nextpnr-ice40", place.split(), folder)
-    run_family_tool("ice40", "icepack", ["board.asc", "board.bin"], folder)
+    place = "--up5k --package sg48 --freq 12 --json board.json --pcf board.pcf --asc board.asc"
+    with scratch({"board.pcf": (HERE / "icebreaker.pcf").read_text()}) as work:
+        shutil.copy(synthesised / "board.json", work)
+        run_family_tool("ice40", "nextpnr-ice40", place.split(), work)
+        run_family_tool("ice40", "icepack", ["board.asc", "board.bin"], work)
+        write_atomically(folder / "board.bin", (work / "board.bin").read_bytes())
     return folder / "board.bin"
 
 

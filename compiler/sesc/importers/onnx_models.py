@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 
 from sesc.diagnostics import SescError
 from sesc.forest.types import Floats
@@ -15,6 +15,7 @@ from sesc.importers.ensemble import (
     Indices,
     SourceTree,
     Stage,
+    View,
     as_float32,
     as_float64,
     behind,
@@ -25,8 +26,7 @@ from sesc.importers.onnx_trees import Attributes, indexed_trees, listed_trees
 from sesc.tables.files import positional_names
 
 _TREE_OPERATORS = "TreeEnsembleClassifier", "TreeEnsembleRegressor", "TreeEnsemble"
-_FLOAT, _DOUBLE = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE
-_CASTS = {_FLOAT: as_float32, _DOUBLE: as_float64}
+_CASTS: dict[int, View] = {onnx.TensorProto.FLOAT: as_float32, onnx.TensorProto.DOUBLE: as_float64}
 
 
 def read_onnx(data: bytes) -> Ensemble:

@@ -97,7 +97,8 @@ def _bisect(type_: InputType, columns: Indices, limits: Floats, view: View) -> F
 def _value(type_: InputType, ranks: Ranks) -> Floats:
     """The values that lie so many places above zero on the type's grid."""
     if not type_.floating:
-        return ranks * type_.step
+        return ranks.astype(np.float64) * type_.step
     size = type_.width // 8
     with np.errstate(invalid="ignore"):
-        return np.copysign(np.abs(ranks).astype(f"u{size}").view(f"f{size}"), ranks, dtype=float)
+        sizes = np.abs(ranks).astype(f"u{size}").view(f"f{size}").astype(np.float64)
+    return np.where(ranks < 0, -sizes, sizes)

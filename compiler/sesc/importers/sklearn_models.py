@@ -170,7 +170,7 @@ def _histogram_boosting(model: Any) -> Ensemble:
         encoder = model._preprocessor.named_transformers_["encoder"]
         categories = [
             category_values(names[feature], [c for c in known if c is not None and c == c])
-            for feature, known in zip(sources, encoder.categories_, strict=False)
+            for feature, known in zip(sources.tolist(), encoder.categories_, strict=False)
         ]
     trees = [
         _histogram_tree(predictor, output, categories)

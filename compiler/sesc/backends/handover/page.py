@@ -29,7 +29,7 @@ _FILE_MEANINGS = {
     "_quartus.tcl": "adds the files to an open Quartus project: `source` it",
     ".xdc": "clock constraint for Vivado, where this is the top module",
     ".sdc": "the same for Quartus and other tools",
-    ".h": "packs inputs and reads answers in C or C++",
+    "_pack.h": "packs inputs and reads answers in C or C++",
     "_pack.py": "the same in Python",
     "_tb.v": "self-checking bench; its first lines say how to run it",
 }
@@ -56,6 +56,7 @@ def page(manifest: Mapping[str, Any], files: Collection[str]) -> str:
         outputs=_answer_rows(manifest) if packed else [],
         classes=[_text(label) for label in manifest.get("classes") or []],
         scale=manifest.get("scale", 1),
+        tolerance=manifest.get("tolerance"),
         patterns=[_text(pattern) for pattern in manifest.get("patterns", [])],
         symbols=[(code, _text(name)) for name, code in (manifest.get("symbols") or {}).items()],
         notes=manifest.get("notes", []),

@@ -37,8 +37,9 @@ def software_files(manifest: Mapping[str, Any]) -> dict[str, str]:
     else:
         return {}
     values |= {"top": top, "answer_bytes": -(-manifest["out_width"] // 8)}
+    # A header called after the top alone could hide one of the system's, such as signal.h.
     return {
-        f"{top}.h": render(f"handover/{kind}.h.j2", **values),
+        f"{top}_pack.h": render(f"handover/{kind}.h.j2", **values),
         f"{top}_pack.py": render(f"handover/{kind}.py.j2", **values),
     }
 
