@@ -9,6 +9,8 @@ from sesc.forest.ir import Forest
 from sesc.rtl.pipeline import pipeline
 
 MOST_STAGES = 1000
+# A long series of additions takes the fewest LUTs; a short one answers sooner.
+_SMALLEST_SERIES, _QUICK_SERIES = 16, 3
 
 
 def fused_forest(forest: Forest, options: HardwareOptions) -> Design:
@@ -21,7 +23,8 @@ def fused_forest(forest: Forest, options: HardwareOptions) -> Design:
     )
     stream, valid, sample = open_stream(forest, options, about)
     circuit = stream.circuit
-    answer, totals = lower_forest(circuit, forest, sample, options.scores)
+    in_series = _SMALLEST_SERIES if options.stages == 0 else _QUICK_SERIES
+    answer, totals = lower_forest(circuit, forest, sample, options.scores, in_series)
     nets, stages = pipeline(circuit, [answer, *totals], options.stages, options.clock)
     fields = answer_fields(forest, options)
     cycles = max(stages - 1, 0)

@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import count
 from typing import Any, NamedTuple
 
+LUT_INPUTS = 6
 _SERIALS = count()
 
 

@@ -1,8 +1,8 @@
 """Adds many numbers in few LUTs.
 
-Each bit of a carry chain has a LUT in front, of which the running sum takes one input. The other
-five can look up a score, or count five loose bits, at no further cost. So the numbers are broken
-into bits, and added as rows of such look-ups.
+Each bit of a carry chain has a LUT in front, of which the running sum takes one input. Others can
+look up a score, or count loose bits, at no further cost. So the numbers are broken into bits, and
+added as rows of such look-ups. A sum of six bits or fewer is one look-up.
 """
 
 from collections import defaultdict, deque
@@ -11,13 +11,17 @@ from functools import cache
 from typing import NamedTuple
 
 from sesc.rtl.circuit import Circuit
-from sesc.rtl.netlist import Net, Op
+from sesc.rtl.netlist import LUT_INPUTS, Net, Op
 
-_SPARE_INPUTS = 5
-_ROWS_IN_SERIES = 4
+# Yosys merges a look-up into the chain's LUT only if it has no more inputs than this.
+_SPARE_INPUTS = 4
 _NARROWEST_ROW = 3
-# The bits that one look-up counts, from three columns side by side; the densest come first.
-_COUNTERS = ((5, 0, 0), (4, 1, 0), (3, 2, 0), (3, 0), (4, 0, 0), (2, 2, 0), (2, 0), (1,))
+# The bits that one look-up counts, from columns side by side; the densest come first.
+_COUNTERS = ((3, 0), (2, 0), (1,))
+
+
+Shape = tuple[int, ...]
+"""How many bits there are in columns side by side, the lowest first."""
 
 
 class _Row(NamedTuple):
@@ -25,17 +29,21 @@ class _Row(NamedTuple):
     column: int
 
 
-def total(circuit: Circuit, terms: Sequence[Net], name: str) -> Net:
-    """The sum of terms that are not negative."""
+def total(circuit: Circuit, terms: Sequence[Net], name: str, in_series: int = 3) -> Net:
+    """The sum of terms that are not negative. More rows `in_series` are smaller but slower."""
     heap = _Heap(circuit, name, sum(term.high for term in terms))
     constant = sum(term.low for term in terms if term.op is Op.CONSTANT)
     terms = sorted((term for term in terms if term.op is not Op.CONSTANT), key=lambda t: t.high)
+    if sum(term.width for term in terms) <= LUT_INPUTS:
+        for term in terms:
+            heap.put(term)
+        return circuit.named(heap.count(constant), f"{name}_total")
     rows = deque(_Row(term, 0) for term in terms if _fits_beside_a_sum(term))
     for term in terms:
         if not _fits_beside_a_sum(term):
             heap.put(term)
     heap.put(circuit.net(constant))
-    return circuit.named(heap.reduce(rows), f"{name}_total")
+    return circuit.named(heap.reduce(rows, in_series), f"{name}_total")
 
 
 def _fits_beside_a_sum(term: Net) -> bool:
@@ -50,6 +58,7 @@ class _Heap:
         self.circuit = circuit
         self.name = name
         self.most = most
+        self.width = most.bit_length()
         self.columns: defaultdict[int, deque[Net]] = defaultdict(deque)
 
     def put(self, number: Net) -> None:
@@ -57,11 +66,18 @@ class _Heap:
             if bit.high:
                 self.columns[column].append(bit)
 
-    def reduce(self, rows: deque[_Row]) -> Net:
+    def count(self, constant: int) -> Net:
+        """The sum and a constant, by one look-up."""
+        if self._height() < 2 and not constant:
+            return self._bit_from_each_column()
+        return self._counted(tuple(len(self.columns[i]) for i in range(self.width)), 0, constant)
+
+    def reduce(self, rows: deque[_Row], in_series: int) -> Net:
+        """The sum, with `rows` too, on carry chains."""
         while True:
-            sums = [self._series(rows)]
+            sums = [self._series(rows, in_series)]
             while rows or self._height() > 1:
-                sums.append(self._series(rows))
+                sums.append(self._series(rows, in_series))
             if len(sums) == 1 and not self._height():
                 return sums[0]
             for number in sums:
@@ -70,15 +86,17 @@ class _Heap:
     def _height(self) -> int:
         return max(map(len, self.columns.values()), default=0)
 
-    def _series(self, rows: deque[_Row]) -> Net:
+    def _bit_from_each_column(self) -> Net:
+        columns = [self.columns[i] for i in range(self.width)]
+        return self.circuit.word([column.popleft() if column else 0 for column in columns])
+
+    def _series(self, rows: deque[_Row], length: int) -> Net:
         """A bit from each column, plus a few rows one after another."""
         c = self.circuit
-        columns = [self.columns[i] for i in range(self.most.bit_length())]
-        if rows and not self._height():
-            running = rows.popleft().value
-        else:
-            running = c.word([column.popleft() if column else 0 for column in columns])
-        for _ in range(_ROWS_IN_SERIES):
+        running = (
+            rows.popleft().value if rows and not self._height() else self._bit_from_each_column()
+        )
+        for _ in range(length):
             row = rows.popleft() if rows else self._counted_row()
             if row is None:
                 break
@@ -97,24 +115,26 @@ class _Heap:
         return _Row(self.circuit.concat(self._counts(start)), start)
 
     def _counts(self, column: int) -> Iterator[tuple[Net, int]]:
-        c = self.circuit
-        while column < self.most.bit_length():
+        while column < self.width:
             shape = next((s for s in _COUNTERS if self._holds(s, column)), (0,))
-            bits = [
-                self.columns[column + i].popleft() for i, n in enumerate(shape) for _ in range(n)
-            ]
-            count = c.word(bits)
-            if len(bits) > 1:
-                count = c.named(c.table(count, _count_table(shape)), f"{self.name}_count")
-            yield count, len(shape)
+            yield self._counted(shape, column), len(shape)
             column += len(shape)
 
-    def _holds(self, shape: tuple[int, ...], column: int) -> bool:
+    def _counted(self, shape: Shape, column: int, constant: int = 0) -> Net:
+        c = self.circuit
+        bits = [self.columns[column + i].popleft() for i, n in enumerate(shape) for _ in range(n)]
+        if len(bits) < 2 and not constant:
+            return c.word(bits)
+        most = self.most >> column
+        sums = [min(value + constant, most) for value in _count_table(shape)]
+        return c.named(c.table(c.word(bits), sums), f"{self.name}_count")
+
+    def _holds(self, shape: Shape, column: int) -> bool:
         return all(len(self.columns[column + i]) >= count for i, count in enumerate(shape))
 
 
 @cache
-def _count_table(shape: tuple[int, ...]) -> tuple[int, ...]:
+def _count_table(shape: Shape) -> tuple[int, ...]:
     weights = [1 << column for column, count in enumerate(shape) for _ in range(count)]
     return tuple(
         sum(weight for i, weight in enumerate(weights) if bits >> i & 1)

@@ -22,7 +22,10 @@ class Outputs(NamedTuple):
     totals: Sequence[Net] = ()
 
 
-def lower_forest(circuit: Circuit, forest: Forest, sample: Net, keep_totals: bool) -> Outputs:
+def lower_forest(
+    circuit: Circuit, forest: Forest, sample: Net, keep_totals: bool, in_series: int
+) -> Outputs:
+    """`in_series` is how many additions may follow one another in a round of a sum."""
     forest = without_decided_splits(forest)
     by_margin = len(forest.classes) == 2 and not keep_totals
     forest, factor = without_common_factor(from_zero(as_margin(forest) if by_margin else forest))
@@ -31,19 +34,18 @@ def lower_forest(circuit: Circuit, forest: Forest, sample: Net, keep_totals: boo
     terms = _terms(circuit, forest, sample, names)
     circuit.part = "sums"
     if by_margin:
-        lead = total(circuit, terms[0], "margin")
+        lead = total(circuit, terms[0], "margin", in_series)
         circuit.part = "argmax"
         most = (-forest.intercepts[0] - (forest.ties == "last")) // factor
         return Outputs(circuit.named(circuit.not_(at_most_constant(circuit, lead, most)), "answer"))
     if not forest.classes:
-        return Outputs(
-            _restored(circuit, total(circuit, terms[0], "sum"), factor, *forest.intercepts)
-        )
+        reduced = total(circuit, terms[0], "sum", in_series)
+        return Outputs(_restored(circuit, reduced, factor, *forest.intercepts))
     # What the factor leaves over of an intercept can only decide a tie.
     least = min(forest.intercepts)
     heads, remainders = zip(*(divmod(x - least, factor) for x in forest.intercepts), strict=True)
     sums = [
-        total(circuit, [*scores, circuit.net(head)], name)
+        total(circuit, [*scores, circuit.net(head)], name, in_series)
         for scores, head, name in zip(terms, heads, names, strict=True)
     ]
     totals = [

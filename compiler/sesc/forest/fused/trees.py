@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from sesc.forest.fused.scores import Scores
 from sesc.forest.ir import Leaf, Question, Split, Tree
 from sesc.rtl.circuit import Circuit
-from sesc.rtl.netlist import Net
+from sesc.rtl.netlist import LUT_INPUTS, Net
 
-LUT_INPUTS = 6
 Ask = Callable[[Question], Net]
 
 
