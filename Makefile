@@ -11,6 +11,7 @@ setup: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv --editable '.[dev]'
+	$(BIN)/python -m compileall -q compiler sim
 	touch $@
 
 demo: setup

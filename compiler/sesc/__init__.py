@@ -16,7 +16,19 @@ _PUBLIC = {
     "import_model": "sesc.models.importing",
     "train": "sesc.models.fitting",
     "regex": "sesc.models.automaton",
-    "explore": "sesc_sim.explore",
+    "train_to_budgets": "sesc.models.fitting",
+    "LutForestClassifier": "sesc.estimator",
+    "compare": "sesc.models.hierarchy",
+    "minimise": "sesc.models.hierarchy",
+    "explore": "sesc_sim.explore.study",
+    "Study": "sesc_sim.explore.study",
+    "Real": "sesc_sim.explore.inputs",
+    "Integer": "sesc_sim.explore.inputs",
+    "Choice": "sesc_sim.explore.inputs",
+    "Command": "sesc_sim.explore.command",
+    "StudyError": "sesc_sim.explore.errors",
+    "run_study": "sesc.studies.running",
+    "save_results": "sesc.studies.results",
 }
 __all__ = list(_PUBLIC)
 

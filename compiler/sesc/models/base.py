@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from sesc.backends.design import Design, HardwareOptions, flag
 from sesc.backends.folder import write_folder
-from sesc.diagnostics import UsageError, listed
+from sesc.diagnostics import SescError, UsageError, listed
 from sesc.ir.network import Network, Stage
 from sesc_sim.files import write_atomically
 
@@ -175,7 +175,11 @@ class Model(ABC):
         return {f"{self.name}.{target}": write(self.network(stage))}
 
     def _repr_svg_(self) -> str:
-        (picture,) = self.compile("svg").values()
+        try:
+            (picture,) = self.compile("svg").values()
+        except SescError:
+            # A family with open choices has no network yet, but it has classes.
+            (picture,) = self.compile("svg", stage="classes").values()
         return picture
 
     def __repr__(self) -> str:

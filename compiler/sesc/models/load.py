@@ -1,18 +1,19 @@
 """Text to a model of the right kind."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sesc.diagnostics import Place, SescError, Source, UsageError, listed, warn
-from sesc.ir.network import Argument, Network
+from sesc.ir.network import Argument, Network, Stage
 from sesc.models.base import Model
 from sesc.syntax.sentences import Sentence, split_sentences
 
 if TYPE_CHECKING:
     from sesc.passes.choices import Choices
+    from sesc.passes.elaborate import Embedded
     from sesc.passes.structure import Structure
 
 
@@ -24,7 +25,7 @@ def load(
     set: Mapping[str, Argument] | None = None,
     sample: int | None = None,
 ) -> Model:
-    """The model in a .ses file.
+    """The model in a .ses file, or the lone leaf in a .dnl file.
 
     Its choices are made by a .pes file, then by `select` and `set`, whose keys are like
     "Pump.size". With `sample`, those that are left are drawn with that seed.
@@ -35,6 +36,12 @@ def load(
 
         choices = Choices(select or {}, set or {}, sample)
     file = Path(path)
+    if file.suffix.lower() == ".dnl":
+        from sesc.models.behaviour import BehaviourModel
+
+        if pes or select or sample is not None:
+            raise UsageError("a lone behaviour has no choices; --set gives its parameters")
+        return BehaviourModel(file, set or {})
     return _model(Source.read(file), file, Path(pes) if pes else None, choices)
 
 
@@ -100,16 +107,16 @@ def _declared_models(source: Source) -> tuple[dict[str, Model], list[Sentence]]:
     return {model.name: model for model in models}, sentences
 
 
-def _embedded(declared: Mapping[str, Model], path: Path | None) -> Callable[[str], Network | None]:
+def _embedded(declared: Mapping[str, Model], path: Path | None) -> "Embedded":
     """Finds the forest or automaton that an entity stands for, here or in NAME.ses beside."""
 
     @cache
-    def network_of(name: str) -> Network | None:
+    def network_of(name: str, stage: Stage = "pruned") -> Network | None:
         model = declared.get(name)
         beside = path and path.with_name(f"{name}.ses")
         if not model and beside and beside != path and beside.is_file():
             models, _ = _declared_models(Source.read(beside))
             model = models.get(name) or (models.popitem()[1] if len(models) == 1 else None)
-        return model.network() if model else None
+        return model.network(stage) if model else None
 
     return network_of
