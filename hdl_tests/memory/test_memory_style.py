@@ -50,6 +50,14 @@ def test_scikit_learns_labels_within_the_stated_cycles(lanes):
     assert np.diff(answers.cycles).mean() <= design.manifest["memory"]["most_cycles_a_sample"]
 
 
+@pytest.mark.parametrize(("classes", "lanes"), [(0, 1), (40, 9)])
+def test_the_stated_time_to_answer_holds_where_every_walk_is_the_longest(classes, lanes):
+    forest = random_forest(2, ["uint8"] * 3, classes, 9, splits=0)
+    design = memory_design(forest, HardwareOptions("memory", lanes=lanes))
+    (cycles,) = batch.run_batch(design, [0], 1).cycles
+    assert cycles <= design.manifest["memory"]["most_cycles_to_answer"] <= 2 * cycles
+
+
 @pytest.mark.parametrize(
     ("family", "cell"), [("ecp5", "*16KD"), ("ice40", "SB_RAM40*"), ("xilinx", "RAMB*")]
 )

@@ -27,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for flag, level, meaning in (
         ("--estimate", "estimate", "use no tools: quick, but approximate"),
         ("--no-timing", "synthesis", "synthesise, but do not place and route"),
+        ("--full", "full", "run the tools even on a design that will keep them for long"),
     ):
         effort.add_argument(flag, dest="effort", action="store_const", const=level, help=meaning)
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="nextpnr's (default: 1)")
@@ -36,11 +37,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from sesc.report.measure import report
-    from sesc.report.text import report_text
 
     options = hardware_options(arguments)
     made = report(
         load_model(arguments), options, arguments.device, arguments.effort, arguments.seed
     )
-    print(json.dumps(made.as_json(), indent=2) if arguments.json else report_text(made))
+    print(json.dumps(made.as_json(), indent=2) if arguments.json else made)
     return 0

@@ -1,68 +1,37 @@
 """Gathers what a design costs on each device into one report."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, Protocol, get_args
 
 from sesc.backends.design import Design, HardwareOptions
-from sesc.diagnostics import SescError, UsageError
+from sesc.diagnostics import SescError, UsageError, listed
 from sesc.report.clock import clock_rate
 from sesc.report.devices import ECP5, TYPICAL, Device, Resources, device_named
-from sesc.report.estimate import Estimator, Part
+from sesc.report.estimate import Estimator
+from sesc.report.results import Pace, Report, Usage
 from sesc.report.synthesis import count_luts, synthesise
 from sesc_sim.errors import SimulationError
 from sesc_sim.hdl.nextpnr import nextpnr_version, package
+from sesc_sim.hdl.programs import in_parallel
 from sesc_sim.progress import announce
 
 LUT6 = "lut6"
-Effort = Literal["estimate", "synthesis", "timing"]
+Effort = Literal["estimate", "synthesis", "timing", "full"]
 
-# Yosys would take an hour to confirm that such designs are too large.
-_HOPELESS = 2.5
-_MOST_LUT6 = 200_000
-_SLOW_LUTS = 2000
+# Past these numbers of LUTs, a tool takes more than a few minutes.
+MOST_SYNTHESISED = 25_000
+MOST_PLACED = 12_000
+_SLOW_LUTS = 500
+# Shares of a device between which an estimate leaves the fit in doubt.
+_SURELY_FITS, _SURELY_OVERFLOWS = 0.6, 2.0
+_SIGNS_OF_NO_ROOM = "unable to", "failed to", "no bels"
 
 
 class Compilable(Protocol):
     def design(self, options: HardwareOptions) -> Design: ...
-
-
-@dataclass
-class Usage:
-    """A design on one device, or on none: then in plain six-input LUTs and flip-flops."""
-
-    device: str
-    style: str
-    used: Resources
-    estimated: bool
-    available: Resources | None = None
-    fits: bool | None = None
-    clock_mhz: float | None = None
-    answer_ns: float | None = None
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Report:
-    """`usages` are of the style asked for; `alternatives` of another, where that did not fit."""
-
-    top: str
-    style: str
-    latency: int | None
-    usages: list[Usage]
-    alternatives: list[Usage]
-    parts: list[Part]
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "top": self.top,
-            "style": self.style,
-            "latency": self.latency,
-            "devices": [_usage_json(usage) for usage in self.usages],
-            "alternatives": [_usage_json(usage) for usage in self.alternatives],
-            "parts": [part._asdict() for part in self.parts],
-        }
 
 
 def report(
@@ -74,124 +43,141 @@ def report(
 ) -> Report:
     """Measure a model on named devices: by default, with timing wherever nextpnr knows the part.
 
-    With no devices, it is measured without timing on a typical part of each family.
+    With no devices, it is measured without timing on a typical part of each family. Only the
+    effort "full" runs the tools on a design that would keep them for many minutes.
     """
     if not 0 <= seed < 1 << 31:
         raise UsageError(f"--seed must be from 0 to {(1 << 31) - 1:,}")
+    if effort not in (None, *get_args(Effort)):
+        raise UsageError(f"the effort must be {listed(get_args(Effort), 'or')}, not {effort!r}")
     options = options or HardwareOptions()
     names = devices or [LUT6, *TYPICAL]
     targets = [None if name.lower() == LUT6 else device_named(name) for name in names]
     effort = effort or ("timing" if devices else "synthesis")
-    design = model.design(options)
-    estimator = Estimator(design)
-    usages = _measure(design, estimator, targets, effort, seed)
-    too_small = [t for t, usage in zip(targets, usages, strict=True) if usage.fits is False]
-    alternatives = []
-    if devices and too_small and (other := _in_other_style(model, options, design)):
-        alternatives = _measure(other, Estimator(other), too_small, effort, seed)
-    top, latency = design.manifest["top"], design.manifest.get("latency")
-    return Report(top, _style(design), latency, usages, alternatives, estimator.parts())
+    asked = _Subject(model.design(options), effort, seed)
+    usages = asked.on_each(targets)
+    alternatives: list[Usage] = []
+    doubtful = _in_doubt(targets, usages) if devices else []
+    for flags, other in _other_options(options, asked.design.manifest):
+        if doubtful and (design := _design_if_possible(model, other)):
+            tried = _Subject(design, effort, seed).on_each(doubtful)
+            alternatives += [replace(usage, options=flags) for usage in tried]
+            doubtful = _in_doubt(doubtful, tried)
+    manifest = asked.design.manifest
+    parts = asked.estimator.parts()
+    return Report(manifest["top"], asked.style, manifest["latency"], usages, alternatives, parts)
 
 
-def _measure(
-    design: Design,
-    estimator: Estimator,
-    targets: Sequence[Device | None],
-    effort: Effort,
-    seed: int,
-) -> list[Usage]:
-    guesses = [_estimate(design, estimator, target) for target in targets]
-    if effort == "estimate":
-        return guesses
+class _Subject:
+    """One design, to be measured."""
 
-    def confirm(target: Device | None, guess: Usage) -> Usage:
-        if excuse := _reason_to_skip(guess, estimator):
-            return replace(guess, notes=[excuse])
-        if guess.used.luts > _SLOW_LUTS or guess.used.rams:
-            announce(f"synthesising the {guess.style} style for {guess.device}")
-        if target is None:
-            return replace(guess, used=Resources(*count_luts(design)[:2]), estimated=False)
-        used = synthesise(design, target.family)
-        usage = Usage(target.name, guess.style, used, False, target.has, _fits(used, target))
-        if effort == "timing" and usage.fits:
-            _add_timing(usage, design, target, seed)
+    def __init__(self, design: Design, effort: Effort, seed: int) -> None:
+        self.design, self.effort, self.seed = design, effort, seed
+        self.style: str = design.manifest["style"]
+        self.estimator = Estimator(design)
+
+    def on_each(self, targets: Sequence[Device | None]) -> list[Usage]:
+        usages = [self._estimate(target) for target in targets]
+        if self.effort != "estimate":
+            pairs = zip(usages, targets, strict=True)
+            in_parallel([partial(self._confirm, *pair) for pair in pairs], "measuring")
+        return usages
+
+    def _estimate(self, target: Device | None) -> Usage:
+        used = self.estimator.resources(target.family if target else None)
+        usage = Usage(target.name if target else LUT6, self.style, _pace(self.design), used)
+        if target:
+            usage.available = target.has
+            usage.fits = usage.fullness <= 1
+        elif self.estimator.large_memories:
+            usage.notes.append("its block RAM is left out, and it is not synthesised")
+        if self.effort == "estimate" and target and usage.fits:
+            self._estimate_clock(usage, target)
         return usage
 
-    with ThreadPoolExecutor(2) as pool:
-        try:
-            return list(pool.map(confirm, targets, guesses))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    def _estimate_clock(self, usage: Usage, target: Device) -> None:
+        fast_ecp5 = target.family is ECP5 and target.placer[-1] == "8"
+        if fast_ecp5 and (rate := self.estimator.clock_rate()):
+            usage.clock_mhz, usage.clock_estimated = round(rate, 1), True
+
+    def _confirm(self, usage: Usage, target: Device | None) -> None:
+        """Replace the estimates in `usage` with what the tools find."""
+        if target is None and self.estimator.large_memories:
+            return
+        if self.effort != "full" and usage.fullness > _SURELY_OVERFLOWS:
+            usage.notes.append("not synthesised, since it is far too large for this part")
+            return
+        if self.effort != "full" and usage.used.luts > MOST_SYNTHESISED:
+            usage.notes.append("not synthesised, since Yosys would take long; --full runs it")
+            return
+        if usage.used.luts > _SLOW_LUTS:
+            announce(f"synthesising the {self.style} style for {usage.device}")
+        usage.estimated = False
+        if target is None:
+            usage.used = Resources(*count_luts(self.design)[:2])
+            return
+        usage.used = synthesise(self.design, target.family)
+        usage.fits = usage.fullness <= 1
+        if usage.fits and self.effort != "synthesis":
+            self._time(usage, target)
+
+    def _time(self, usage: Usage, target: Device) -> None:
+        family = target.family.name
+        if not target.placer:
+            usage.notes.append("no clock rate, since nextpnr does not know this part")
+        elif not nextpnr_version(family):
+            usage.notes.append(f"no clock rate without nextpnr: pip install {package(family)}")
+        elif self.effort != "full" and usage.used.luts > MOST_PLACED:
+            usage.notes.append("not placed, since nextpnr would take long; --full runs it")
+            self._estimate_clock(usage, target)
+        else:
+            announce(f"placing and routing on {target.name}")
+            try:
+                rate = clock_rate(self.design, target, self.seed)
+            except SimulationError as error:
+                if not any(sign in str(error).lower() for sign in _SIGNS_OF_NO_ROOM):
+                    raise
+                usage.fits = False
+                usage.notes.append("nextpnr found no room for it with a register on every port")
+            else:
+                usage.clock_mhz = rate and round(rate, 1)
 
 
-def _estimate(design: Design, estimator: Estimator, target: Device | None) -> Usage:
-    if target is None:
-        return Usage(LUT6, _style(design), estimator.resources(), True)
-    used = estimator.resources(target.family)
-    usage = Usage(target.name, _style(design), used, True, target.has, _fits(used, target))
-    if target.family is ECP5 and target.placer[-1] == "8" and usage.fits:
-        _set_clock(usage, design, estimator.clock_rate())
-    return usage
+def _pace(design: Design) -> Pace:
+    manifest = design.manifest
+    if memory := manifest.get("memory"):
+        return Pace(memory["most_cycles_to_answer"], memory["most_cycles_a_sample"], at_most=True)
+    if manifest["latency"] is None:
+        return Pace(None, None)
+    # Combinational logic takes the one cycle between the registers round it.
+    beats = manifest.get("beats")
+    return Pace(max(manifest["latency"], 1) + (beats or 1) - 1, beats)
 
 
-def _reason_to_skip(guess: Usage, estimator: Estimator) -> str | None:
-    if guess.available is None:
-        if estimator.large_memories:
-            return "not synthesised, and its block RAM is left out: name a device"
-        return "not synthesised: too large for Yosys" if guess.used.luts > _MOST_LUT6 else None
-    if any(need > _HOPELESS * has for need, has in zip(guess.used, guess.available, strict=True)):
-        return "not synthesised: far too large for this part"
+def _in_doubt(targets: Sequence[Device | None], usages: Sequence[Usage]) -> list[Device | None]:
+    return [
+        target
+        for target, usage in zip(targets, usages, strict=True)
+        if usage.fits is False or (usage.estimated and usage.fullness > _SURELY_FITS)
+    ]
+
+
+def _other_options(
+    options: HardwareOptions, manifest: Mapping[str, Any]
+) -> Iterator[tuple[str, HardwareOptions]]:
+    """Ways to build the same model that may be smaller, the quickest first."""
+    style = manifest["style"]
+    if style != "fused":
+        yield "--style fused", replace(options, style="fused", time="skip", lanes=None)
+    walked = replace(options, style="memory", interface="axis", time="skip")
+    walked = replace(walked, stages=None, clock=None)
+    if style != "memory":
+        yield "--style memory", walked
+    if options.lanes != 1:
+        yield "--style memory --lanes 1", replace(walked, lanes=1)
+
+
+def _design_if_possible(model: Compilable, options: HardwareOptions) -> Design | None:
+    with suppress(SescError):
+        return model.design(options)
     return None
-
-
-def _add_timing(usage: Usage, design: Design, device: Device, seed: int) -> None:
-    family = device.family.name
-    if not device.placer:
-        usage.notes.append("no clock rate: nextpnr does not know this part")
-        return
-    if not nextpnr_version(family):
-        usage.notes.append(f"no clock rate without nextpnr: pip install {package(family)}")
-        return
-    if usage.used.luts > _SLOW_LUTS // 4:
-        announce(f"placing and routing on {device.name}")
-    try:
-        _set_clock(usage, design, clock_rate(design, device, seed))
-    except SimulationError as error:
-        if not any(sign in str(error).lower() for sign in ("unable to", "failed to", "no bels")):
-            raise
-        usage.fits = False
-        usage.notes.append("nextpnr could not place and route it with a register on every port")
-
-
-def _set_clock(usage: Usage, design: Design, megahertz: float | None) -> None:
-    latency = design.manifest.get("latency")
-    if megahertz is not None:
-        usage.clock_mhz = round(megahertz, 1)
-        if latency is not None:
-            cycles = max(latency, 1) + design.manifest.get("beats", 1) - 1
-            usage.answer_ns = round(1000 * cycles / megahertz, 1)
-
-
-def _in_other_style(model: Compilable, options: HardwareOptions, design: Design) -> Design | None:
-    """A forest's other compact style, unless the user chose one or it cannot hold this forest."""
-    if options.style or design.manifest.get("kind") != "forest":
-        return None
-    try:
-        memory = replace(options, style="memory", interface="axis", stages=None, clock=None)
-        return model.design(memory)
-    except SescError:
-        return None
-
-
-def _fits(used: Resources, device: Device) -> bool:
-    return all(need <= has for need, has in zip(used, device.has, strict=True))
-
-
-def _style(design: Design) -> str:
-    return str(design.manifest.get("style", "fused"))
-
-
-def _usage_json(usage: Usage) -> dict[str, Any]:
-    facts = {"device": usage.device, **usage.used._asdict(), **vars(usage)}
-    del facts["used"]
-    return facts | {"available": usage.available and usage.available._asdict()}

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 from sesc.report.devices import Family, Resources
+from sesc_sim.hdl.programs import in_parallel
 from sesc_sim.hdl.stream import Hardware
 from sesc_sim.hdl.yosys import run_yosys
 
@@ -34,8 +35,8 @@ def count_luts(design: Hardware, flows: Iterable[str] = PLAIN_FLOWS) -> LutCount
         luts = _total(cells, "$lut", "LUT", "INV")
         return LutCount(luts, _total(cells, "$_DFF", "$_SDFF", "FD"), flow)
 
-    with ThreadPoolExecutor() as pool:
-        return min(pool.map(count, flows), key=lambda counted: counted.luts)
+    counts = in_parallel([partial(count, flow) for flow in flows], "synthesising")
+    return min(counts, key=lambda counted: counted.luts)
 
 
 def synthesise(design: Hardware, family: Family) -> Resources:

@@ -10,7 +10,8 @@ from typing import Any, Literal
 from sesc_sim.errors import SimulationError
 from sesc_sim.files import write_atomically
 from sesc_sim.hdl.cache import scratch
-from sesc_sim.hdl.tools import complaints, run_program, tool
+from sesc_sim.hdl.programs import complaints, run_program
+from sesc_sim.hdl.tools import tool
 
 Simulator = Literal["verilator", "icarus"]
 

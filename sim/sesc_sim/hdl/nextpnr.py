@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sesc_sim.errors import SimulationError
 from sesc_sim.hdl.cache import cached
-from sesc_sim.hdl.tools import run_program
+from sesc_sim.hdl.programs import run_program
 
 FAMILIES = ("ecp5", "ice40")
 

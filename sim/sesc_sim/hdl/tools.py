@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -12,12 +11,10 @@ from typing import NamedTuple
 
 from sesc_sim.errors import SimulationError
 from sesc_sim.files import cache_folder
+from sesc_sim.hdl.programs import run_program
 from sesc_sim.progress import announce
 
 INSTALLED_MARK = ".installed"
-_SHOWN_LINES = 20
-# Verilator recurses once for each level of logic, so children get the largest stack allowed.
-_WITH_DEEP_STACK = ("/bin/sh", "-c", 'ulimit -s "$(ulimit -H -s)"; exec "$@"', "sh")
 
 
 class Requirement(NamedTuple):
@@ -59,39 +56,6 @@ class Tool(NamedTuple):
         """Run the tool, or a `program` that comes with it, in `folder`; give what it printed."""
         command = [program or self.path, *arguments]
         return run_program(command, folder, {"PATH": self.search_path, **(variables or {})})
-
-
-def run_program(
-    command: Sequence[str | Path],
-    folder: Path | None = None,
-    variables: Mapping[str, str] | None = None,
-    title: str | None = None,
-) -> str:
-    """What a program prints on both streams. If it fails, the error quotes its complaints."""
-    done = subprocess.run(
-        [*_WITH_DEEP_STACK, *command],
-        cwd=folder,
-        env={**os.environ, **(variables or {})},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if done.returncode:
-        how = f"was stopped by signal {-done.returncode}" if done.returncode < 0 else "failed"
-        title = title or Path(command[0]).name
-        raise SimulationError(f"{title} {how}:\n{complaints(done.stdout)}")
-    return done.stdout
-
-
-def complaints(printed: str) -> str:
-    """The part of a long log that says what went wrong."""
-    lines = printed.strip().splitlines()
-    errors = (n for n, line in enumerate(lines) if re.search(r"(?i)\berror\b|%Warning", line))
-    last_start = max(0, len(lines) - _SHOWN_LINES)
-    start = min(next(errors, last_start), last_start)
-    return "\n".join(f"  {line[:200]}" for line in lines[start : start + _SHOWN_LINES])
 
 
 @cache

@@ -5,17 +5,16 @@ Verilator's runtime again for every design. Here the runtime and its headers are
 """
 
 import ctypes
-import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
 from sesc_sim.errors import SimulationError
 from sesc_sim.hdl.cache import cached, scratch, verilog_names
-from sesc_sim.hdl.tools import cpp_compiler, run_program, tool, verilator_root
-from sesc_sim.progress import announce, progress
+from sesc_sim.hdl.programs import in_parallel, run_program
+from sesc_sim.hdl.tools import cpp_compiler, tool, verilator_root
+from sesc_sim.progress import announce
 
 # In bytes of C++. Past the first, optimising costs more time than it saves.
 _MOST_OPTIMISED = 300_000
@@ -139,11 +138,7 @@ def _compile(folder: Path, options: Sequence[str], optimise: bool) -> list[Path]
     runtime = [_RUNTIME, *(text for flag, text in _RUNTIME_FOR_OPTION.items() if flag in options)]
     jobs: list[Callable[[], Path]] = [partial(_runtime_object, text) for text in runtime]
     jobs += [partial(compile_unit, number, *unit) for number, unit in enumerate(units)]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
-        try:
-            return list(progress(pool.map(lambda job: job(), jobs), "compiling", len(jobs)))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    return in_parallel(jobs, "compiling")
 
 
 def _units(sizes: Mapping[str, int], level: str) -> list[tuple[str, list[str]]]:

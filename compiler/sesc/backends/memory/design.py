@@ -21,6 +21,7 @@ from sesc.rtl.netlist import Instance, Net, Port
 _OPTIONS = (*STREAM_OPTIONS, "scores", "bytes", "lanes", "reloadable", "reserve")
 # One in each bank of the sample memory, and one whose totals are being compared.
 _MOST_SAMPLES_HELD = 3
+_CYCLES_TO_THE_PORT = 3
 _AXI_LITE_INPUTS = {
     **{"awaddr": 4, "awvalid": 1, "wdata": 32, "wstrb": 4, "wvalid": 1, "bready": 1},
     **{"araddr": 4, "arvalid": 1, "rready": 1},
@@ -83,12 +84,15 @@ def memory_design(forest: Forest, options: HardwareOptions) -> Design:
         c.bits(results["totals"], i * layout.total_bits, min(f.width, layout.total_bits), f.signed)
         for i, f in enumerate(fields[len(answer) :])
     ]
-    cycles = max(most_cycles(lanes, layout), len(steps_of(forest.features, stream.data.width)))
+    unpacking = len(steps_of(forest.features, stream.data.width))
+    walking = most_cycles(lanes, layout)
     memory = {
         "layout": asdict(layout),
         "bits": layout.memory_bits,
         "words_used": sum(lane.size for lane in lanes),
-        "most_cycles_a_sample": cycles,
+        "most_cycles_a_sample": max(unpacking, walking),
+        # After a reset, the totals are cleared while the sample is unpacked.
+        "most_cycles_to_answer": max(unpacking, layout.totals) + walking + _CYCLES_TO_THE_PORT,
         **({"signature": signature, "registers": REGISTERS} if reloadable else {}),
     }
     return stream.finish(
@@ -139,7 +143,8 @@ def _notes(layout: Layout, memory: Mapping[str, Any]) -> list[str]:
     notes = [
         f"The trees fill {memory['words_used']:,} of {layout.lanes * layout.words:,} words of "
         f"{layout.word_bits} bits. A steady stream takes at most "
-        f"{memory['most_cycles_a_sample']:,} cycles a sample. `s_axis_tready` waits for "
+        f"{memory['most_cycles_a_sample']:,} cycles a sample, and a lone sample at most "
+        f"{memory['most_cycles_to_answer']:,} from its first beat. `s_axis_tready` waits for "
         "`s_axis_tvalid`, and the design reads a beat while it waits, so hold each beat until it "
         "is accepted, as AXI4-Stream requires."
     ]

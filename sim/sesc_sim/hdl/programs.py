@@ -1,0 +1,77 @@
+"""Runs other programs, alone or side by side."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from sesc_sim.errors import SimulationError
+from sesc_sim.progress import progress
+
+Result = TypeVar("Result")
+
+_MOST_AT_ONCE = 16
+_SHOWN_LINES = 20
+# Verilator recurses once for each level of logic, so children get the largest stack allowed.
+_WITH_DEEP_STACK = ("/bin/sh", "-c", 'ulimit -s "$(ulimit -H -s)"; exec "$@"', "sh")
+_running: set[subprocess.Popen[str]] = set()
+
+
+def run_program(
+    command: Sequence[str | Path],
+    folder: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+    title: str | None = None,
+) -> str:
+    """What a program prints on both streams. If it fails, the error quotes its complaints."""
+    with subprocess.Popen(
+        [*_WITH_DEEP_STACK, *command],
+        cwd=folder,
+        env={**os.environ, **(variables or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as child:
+        _running.add(child)
+        try:
+            printed, _ = child.communicate()
+        finally:
+            child.kill()
+            _running.discard(child)
+    if status := child.returncode:
+        how = f"was stopped by signal {-status}" if status < 0 else "failed"
+        raise SimulationError(f"{title or Path(command[0]).name} {how}:\n{complaints(printed)}")
+    return printed
+
+
+def in_parallel(jobs: Sequence[Callable[[], Result]], doing: str) -> list[Result]:
+    """The results of jobs that run programs, a job a core. Ctrl-C stops those programs."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
+        started = [pool.submit(job) for job in jobs]
+        try:
+            return [job.result() for job in progress(started, doing)]
+        except KeyboardInterrupt:
+            pool.shutdown(wait=False, cancel_futures=True)
+            # A job that was between two programs may yet start the second.
+            while any(job.running() for job in started):
+                for child in list(_running):
+                    child.kill()
+                time.sleep(0.05)
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def complaints(printed: str) -> str:
+    """The part of a long log that says what went wrong."""
+    lines = printed.strip().splitlines()
+    errors = (n for n, line in enumerate(lines) if re.search(r"(?i)\berror\b|%Warning", line))
+    last_start = max(0, len(lines) - _SHOWN_LINES)
+    start = min(next(errors, last_start), last_start)
+    return "\n".join(f"  {line[:200]}" for line in lines[start : start + _SHOWN_LINES])
