@@ -9,8 +9,7 @@ import cloudpickle
 import distributed
 
 from sesc_sim.explore.errors import StudyError
-from sesc_sim.explore.runs import Outcome, Trial, attempt
-from sesc_sim.explore.space import Params
+from sesc_sim.explore.runs import Outcome, Params, Trial, attempt
 from sesc_sim.explore.worker import Worker
 from sesc_sim.progress import announce
 
@@ -26,7 +25,9 @@ class Cluster:
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError, TypeError) as error:
-            raise StudyError(f"no Dask scheduler answers at {address}: {error}") from None
+            raise StudyError(
+                f"no Dask scheduler answers at {address}: {error}", "scheduler"
+            ) from None
         if not self._client.nthreads():
             announce(f"waiting for a worker to join {address}")
 

@@ -15,9 +15,9 @@ from typing import IO, Any
 
 from sesc_sim.errors import SimulationError
 from sesc_sim.explore.errors import StudyError
-from sesc_sim.explore.space import Params
+from sesc_sim.explore.runs import Params
 
-_SLOT = re.compile(r"\{([\w.]+)\}")
+_SLOT = re.compile(r"\{(\{[\w.]+\}|[\w.]+)\}")
 _TAIL_BYTES = 1 << 20
 
 
@@ -38,26 +38,31 @@ class Command:
         try:
             self.words = shlex.split(words) if isinstance(words, str) else [str(w) for w in words]
         except ValueError as error:
-            raise StudyError(f"the command cannot be split into words: {error}") from None
+            raise StudyError(
+                f"the command cannot be split into words: {error}", "command"
+            ) from None
         if not self.words:
-            raise StudyError("the command is empty")
+            raise StudyError("the command is empty", "command")
         self.folder = Path(folder).resolve()
         program = self.words[0]
         if not _SLOT.search(program) and not shutil.which(
             self.folder / program if os.sep in program else program
         ):
-            raise StudyError(f"the command '{program}' is not there, or cannot be run")
+            raise StudyError(f"the command '{program}' is not there, or cannot be run", "command")
         try:
             self.pattern = None if pattern is None else re.compile(pattern, re.MULTILINE)
         except re.error as error:
-            raise StudyError(f"the pattern is not a regular expression: {error}") from None
+            raise StudyError(
+                f"the pattern is not a regular expression: {error}", "pattern"
+            ) from None
         if self.pattern and self.pattern.groups != 1:
-            raise StudyError("the pattern needs one group, round the number")
+            raise StudyError("the pattern needs one group, round the number", "pattern")
 
     @property
     def slots(self) -> set[str]:
         """The names in braces that must be inputs."""
-        return {name for word in self.words for name in _SLOT.findall(word)} - {"seed", "scratch"}
+        names = {name for word in self.words for name in _SLOT.findall(word) if name[0] != "{"}
+        return names - {"seed", "scratch"}
 
     def __call__(self, params: Params, seed: int) -> float:
         return self.replay(params, seed, None)
@@ -68,7 +73,9 @@ class Command:
             out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sesc-run-"))
             values = {"seed": seed, "scratch": scratch, **params}
-            words = [_SLOT.sub(lambda m: _text(values.get(m[1], m[0])), w) for w in self.words]
+            words = [
+                _SLOT.sub(lambda m: _text(values.get(m[1], _unfilled(m))), w) for w in self.words
+            ]
             given = json.dumps({"params": params, "seed": seed}).encode()
             done = subprocess.run(words, cwd=self.folder, input=given, stdout=out, stderr=err)
             if trace:
@@ -89,6 +96,11 @@ class Command:
             return float(found[-1])
         except ValueError:
             raise SimulationError(f"the command printed {found[-1]!r:.80}, not a number") from None
+
+
+def _unfilled(slot: re.Match[str]) -> str:
+    """Doubled braces stand for single ones."""
+    return slot[1] if slot[1][0] == "{" else slot[0]
 
 
 def _text(value: Any) -> str:

@@ -4,8 +4,19 @@ from sesc_sim.errors import SimulationError
 
 
 class StudyError(SimulationError, ValueError):
-    """A bad space, setting or log. A run that fails is recorded instead of raising this."""
+    """A bad space, setting or log. A run that fails is recorded instead of raising this.
+
+    `key` is the setting or the input at fault, if one is.
+    """
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
 
 
-class ChangedObjectiveError(StudyError):
+class MismatchError(StudyError):
+    """The study cannot go on from the runs in its log."""
+
+
+class ChangedObjectiveError(MismatchError):
     """The runs in the log came from an objective that has changed since."""

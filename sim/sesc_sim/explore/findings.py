@@ -3,17 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from sesc_sim.explore.history import History
+from sesc_sim.explore.inputs import Array, Choice, Input
 from sesc_sim.explore.methods.confirm import notable
 from sesc_sim.explore.models.bands import Band, Variability
 from sesc_sim.explore.models.landscape import Landscape
-from sesc_sim.explore.runs import Run
-from sesc_sim.explore.space import Array, Choice, Input, Params, Space
+from sesc_sim.explore.runs import Params, Run
+from sesc_sim.explore.space import Space
 
 _MOST_POINTS = 10_000
 _MOST_LEADS = 10
@@ -78,6 +79,7 @@ class Appraisal:
             noisy = self.evidence.noisy
             self.land = Landscape(self._variability.calmed() if noisy else self.evidence)
 
+    @cached_property
     def findings(self) -> Findings:
         if self.land is None:
             return Findings(self.space)
@@ -96,6 +98,25 @@ class Appraisal:
             (peaks if summit.confirmed else leads).append(peak)
         peaks.sort(key=lambda peak: -peak.value / self.unit)
         return Findings(self.space, tuple(peaks), tuple(leads[:_MOST_LEADS]), tuple(regions))
+
+    def estimate(self, points: Array) -> tuple[Array, Array, Array] | None:
+        """The mean outcome at the points, and two standard deviations to either side of it."""
+        if (land := self.land) is None:
+            return None
+        mean, sd = land.predict(points), land.trend.predict(points)[1]
+        if self.evidence.noisy:
+            sd = np.hypot(sd, land.trend.noise_sd)
+        else:
+            sd = sd * np.minimum(self.evidence.clearance(points) / land.spacing, 1.0)
+        middle, low, high = (land.warp.undo(mean + k * sd) * self.unit for k in (0, -2, 2))
+        return middle, low, high
+
+    def by_influence(self) -> list[str]:
+        """The inputs that vary, those along which the trend changes fastest first."""
+        columns = self.space.columns
+        lengths = self.land.trend.kernel.lengths if self.land else np.ones(self.space.width)
+        varied = [name for name, kind in self.space.inputs.items() if kind.width]
+        return sorted(varied, key=lambda n: lengths[columns[n]].min()) if varied[2:] else varied
 
     def _summits(self, land: Landscape) -> list[_Summit]:
         """The candidates that a valley parts from all higher ground."""

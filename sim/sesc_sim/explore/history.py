@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from sesc_sim.explore.log import damaged, read_records
+from sesc_sim.explore.inputs import Array
+from sesc_sim.explore.log import Log
 from sesc_sim.explore.models.evidence import Evidence
 from sesc_sim.explore.plan import Plan
-from sesc_sim.explore.runs import Outcome, Run, Status, Trial
-from sesc_sim.explore.space import Array, Params, Space
+from sesc_sim.explore.runs import Outcome, Params, Run, Status, Trial
+from sesc_sim.explore.space import Space
 
 
 class Point(NamedTuple):
@@ -36,13 +36,13 @@ class History:
         self._encoded: tuple[Space | None, dict[int, Array | None]] = (None, {})
 
     @classmethod
-    def read(cls, path: Path) -> "History":
+    def read(cls, log: Log) -> "History":
         history = cls()
-        for line, record in read_records(path):
+        for line, record in log.records():
             try:
                 history.apply(record)
             except (ValueError, LookupError, TypeError):
-                raise damaged(path, line) from None
+                raise log.damaged(line) from None
         return history
 
     def apply(self, record: Any) -> None:

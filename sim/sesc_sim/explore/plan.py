@@ -28,9 +28,11 @@ class Plan:
 
     def __post_init__(self) -> None:
         if not isinstance(self.method, str) or self.method.lower() not in METHODS:
-            raise StudyError(f"method must be one of {', '.join(METHODS)}; not {self.method!r}")
+            raise StudyError(
+                f"method must be one of {', '.join(METHODS)}; not {self.method!r}", "method"
+            )
         if not isinstance(self.minimise, bool):
-            raise StudyError(f"minimise must be true or false, not {self.minimise!r}")
+            raise StudyError(f"minimise must be true or false, not {self.minimise!r}", "minimise")
         object.__setattr__(self, "method", self.method.lower())
         self._check_whole("budget", 1, MOST_RUNS)
         self._check_whole("seed", 0, 2**64 - 1)
@@ -40,7 +42,8 @@ class Plan:
         if self.method != "montecarlo" and self.budget > MOST_ADAPTIVE_POINTS * self.replications:
             raise StudyError(
                 f"budget allows more than {MOST_ADAPTIVE_POINTS} points, the limit of "
-                f"{self.method}; lower it, add replications or use montecarlo"
+                f"{self.method}; lower it, add replications or use montecarlo",
+                "budget",
             )
 
     def _check_whole(self, name: str, least: int, most: int) -> None:
@@ -61,5 +64,7 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
         or not isinstance(value, Integral)
         or not least <= int(value) <= most
     ):
-        raise StudyError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+        raise StudyError(
+            f"{name} must be a whole number from {least} to {most}, not {value!r}", name
+        )
     return int(value)

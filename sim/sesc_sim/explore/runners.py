@@ -30,7 +30,9 @@ def open_runner(
     if timeout is not None and not (
         isinstance(timeout, Real) and math.isfinite(timeout) and 0 < timeout <= _LONGEST_TIMEOUT
     ):
-        raise StudyError(f"timeout must be from 0 to {_LONGEST_TIMEOUT} seconds, not {timeout!r}")
+        raise StudyError(
+            f"timeout must be from 0 to {_LONGEST_TIMEOUT} seconds, not {timeout!r}", "timeout"
+        )
     if scheduler is not None:
         if workers is not None:
             raise StudyError("give workers or a scheduler, not both")

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sesc_sim.errors import SimulationError
-from sesc_sim.explore.space import Params
 
+Params: TypeAlias = dict[str, Any]
 Objective: TypeAlias = Callable[[Params, int], float]
 Status: TypeAlias = Literal["ok", "failed", "timeout", "nan"]
 

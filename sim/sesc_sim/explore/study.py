@@ -1,6 +1,7 @@
 """A study: it asks for trials, is told their outcomes, and keeps both."""
 
-import warnings
+import heapq
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from sesc_sim.explore import methods
-from sesc_sim.explore.errors import ChangedObjectiveError, StudyError
+from sesc_sim.explore.errors import ChangedObjectiveError, MismatchError, StudyError
 from sesc_sim.explore.findings import Appraisal, Findings
 from sesc_sim.explore.history import History
 from sesc_sim.explore.log import Log
@@ -28,32 +29,32 @@ from sesc_sim.progress import progress
 class Study:
     """A search of `space`, with the settings of `Plan`. Given a `log` that exists, it goes on.
 
-    `fingerprint` names the objective. A log that was made for another one is refused.
+    With no `space`, it is the study in the log as it stands. `fingerprint` names the objective,
+    and a log that was made for another one is refused, unless `keep_runs`.
     """
 
     def __init__(
         self,
-        space: Mapping[str, Any],
+        space: Mapping[str, Any] | None = None,
         *,
         log: str | PathLike[str] | None = None,
         fingerprint: str | None = None,
+        keep_runs: bool = False,
         **settings: Any,
     ) -> None:
-        plan = Plan(Space(space), **settings)
-        self._path = None if log is None else Path(log)
-        self._log: Log | None = None
-        self._findings: Findings | None = None
-        self.history = History()
-        self._size = 0
-        try:
-            if self._path:
-                self._log = Log(self._path)
-                if self._path.exists():
-                    self.history, self._size = History.read(self._path), self._path.stat().st_size
-            self._identify(fingerprint)
+        self._log = None if log is None else Log(Path(log))
+        self._appraisal: Appraisal | None = None
+        self.history = History.read(self._log) if self._log else History()
+        if space is None and not self.history.plans:
+            raise StudyError(f"{log} holds no study" if log else "a study needs a space or a log")
+        plan = replace(self.plan, **settings) if space is None else Plan(Space(space), **settings)
+        with closing(self):
+            changed = fingerprint not in (None, self.history.objective)
+            if changed and self.history.objective and self.history.outcomes and not keep_runs:
+                raise ChangedObjectiveError("what is simulated has changed since the log began")
             self._adopt(plan)
-        finally:
-            self.close()
+            if changed:
+                self._record({"objective": fingerprint})
         self._waiting = deque(self._unfinished())
 
     @property
@@ -68,21 +69,30 @@ class Study:
     @property
     def best(self) -> Run | None:
         """The most extreme single run. Under noise it is a lucky one; see `findings.peaks`."""
-        sign = -1 if self.plan.minimise else 1
-        good = (run for run in self.runs if run.status == "ok")
-        return max(good, key=lambda run: sign * run.value, default=None)
+        return next(iter(self.extremes(1)), None)
+
+    def extremes(self, count: int) -> list[Run]:
+        """The most extreme runs, the most extreme first."""
+        pick = heapq.nsmallest if self.plan.minimise else heapq.nlargest
+        return pick(count, (run for run in self.runs if run.status == "ok"), lambda run: run.value)
+
+    @property
+    def appraisal(self) -> Appraisal:
+        if self._appraisal is None:
+            with one_thread():
+                self._appraisal = Appraisal(self.history)
+        return self._appraisal
 
     @property
     def findings(self) -> Findings:
-        if self._findings is None:
-            with one_thread():
-                self._findings = Appraisal(self.history).findings()
-        return self._findings
+        with one_thread():
+            return self.appraisal.findings
 
     def revise(self, space: Mapping[str, Any] | None = None, **settings: Any) -> "Study":
         """Go on from the same runs with other settings, or with other ranges for some inputs."""
         ranges = Space({**self.plan.space.inputs, **(space or {})})
-        self._adopt(replace(self.plan, space=ranges, **settings))
+        with closing(self):
+            self._adopt(replace(self.plan, space=ranges, **settings))
         return self
 
     def ask(self) -> Trial | None:
@@ -124,18 +134,21 @@ class Study:
         if not callable(objective):
             raise StudyError("the objective must be a function of (params, seed)")
         with closing(self), closing(open_runner(objective, workers, scheduler, timeout)) as runner:
-            left = self.plan.budget - len(self.history.outcomes)
+            if self._log:
+                self._log.claim()
+            left, flawless = self.plan.budget - len(self.history.outcomes), True
             for trial, outcome in progress(self._outcomes(runner), self.plan.method, left):
                 self.tell(trial, outcome)
-        if self.history.outcomes and self.best is None:
-            warnings.warn(f"every run failed; the first: {self.runs[0].message}", stacklevel=2)
+                if flawless and outcome.status != "ok":
+                    flawless = False
+                    notice = f"run {trial.number} failed, and the search goes on: {outcome.message}"
+                    print(notice, file=sys.stderr)
         return self
 
     def close(self) -> None:
         """Let go of the log. The study takes it again when it has something to record."""
         if self._log:
-            self._log.close()
-            self._log = None
+            self._log.release()
 
     def __repr__(self) -> str:
         return (
@@ -143,7 +156,7 @@ class Study:
         )
 
     def _outcomes(self, runner: Runner) -> Iterator[tuple[Trial, Outcome]]:
-        """A round is chosen only once the last has ended, so the order of finishing is no matter."""
+        """A round is chosen once the last has ended, so the order of finishing is no matter."""
         self._waiting = deque(self._unfinished())
         while self._waiting or self._choose_round():
             trials, self._waiting = list(self._waiting), deque()
@@ -180,14 +193,6 @@ class Study:
             self._waiting.extend(history.trials[asked:])
         return bool(chosen)
 
-    def _identify(self, fingerprint: str | None) -> None:
-        if fingerprint is not None and fingerprint != self.history.objective:
-            if self.history.objective is not None and self.history.trials:
-                raise ChangedObjectiveError(
-                    f"{self._path}: this log was made for another objective"
-                )
-            self._record({"objective": fingerprint})
-
     def _adopt(self, plan: Plan) -> None:
         """Begin a new stage, unless the plan is the one already under way."""
         if self.history.plans:
@@ -196,21 +201,49 @@ class Study:
             for earlier in self.history.plans:
                 earlier.space.joined(plan.space)
             if plan.minimise != self.plan.minimise:
-                raise StudyError("a study cannot change between maximising and minimising")
+                raise MismatchError("a study cannot change between maximising and minimising")
             if plan.budget < len(self.history.trials) + plan.replications:
-                raise StudyError(
+                raise MismatchError(
                     f"the settings have changed, but the budget of {plan.budget} counts the "
                     f"{len(self.history.trials)} runs so far; raise it to go on from them"
                 )
         self._record({"plan": plan.describe()})
 
     def _record(self, record: dict[str, Any]) -> None:
-        if self._path:
-            self._log = self._log or Log(self._path)
-            if self._size != (self._path.stat().st_size if self._path.exists() else 0):
-                self.close()
-                raise StudyError(f"{self._path}: another search has written to this log meanwhile")
+        if self._log:
             self._log.append(record, durable="run" not in record)
-            self._size = self._path.stat().st_size
         self.history.apply(record)
-        self._findings = None
+        self._appraisal = None
+
+
+def explore(
+    objective: Objective,
+    space: Mapping[str, Any],
+    method: str = "lantern",
+    budget: int = 130,
+    seed: int = 0,
+    *,
+    replications: int = 1,
+    minimise: bool = False,
+    batch: int | None = None,
+    log: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+) -> Study:
+    """Search `space` for the peaks of `objective(params, seed)`, calling it at most `budget` times.
+
+    It runs in this process unless `workers`, a Dask `scheduler` or a `timeout` is given. With a
+    `log`, the same call resumes a study that was stopped.
+    """
+    study = Study(
+        space,
+        method=method,
+        budget=budget,
+        seed=seed,
+        replications=replications,
+        minimise=minimise,
+        batch=batch,
+        log=log,
+    )
+    return study.run(objective, workers=workers, scheduler=scheduler, timeout=timeout)

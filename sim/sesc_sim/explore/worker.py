@@ -13,8 +13,7 @@ from multiprocessing.connection import Connection
 import cloudpickle
 
 from sesc_sim.explore.errors import StudyError
-from sesc_sim.explore.runs import Objective, Outcome, attempt
-from sesc_sim.explore.space import Params
+from sesc_sim.explore.runs import Objective, Outcome, Params, attempt
 
 _START = "from sesc_sim.explore.worker import serve; serve()"
 

@@ -23,13 +23,16 @@ _ADAPTIVE = {
     "varbo": Method(varbo.varbo, lambda _: varbo.DESIGN_SHARE, 0.02),
     "lantern": Method(lantern.lantern, lantern.design_share, 0.12),
 }
-METHODS = ("montecarlo", *_ADAPTIVE)
+METHODS = ("montecarlo", "design", *_ADAPTIVE)
 
 
 def fill(round_: Round, name: str) -> None:
     """Choose the round's points. It stays empty only when no point is left to try."""
     if name == "montecarlo":
         design.montecarlo(round_)
+        return
+    if name == "design":
+        design.design(round_, 1.0)
         return
     method = _ADAPTIVE[name]
     if design.design(round_, method.design_share(round_.space.dimensions)):

@@ -2,11 +2,11 @@
 
 from itertools import cycle, islice
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.methods.pioneer import worth
 from sesc_sim.explore.methods.round import Round
 from sesc_sim.explore.models.climb import Climb
 from sesc_sim.explore.models.landscape import Hill, Landscape
-from sesc_sim.explore.space import Array
 
 _LEAST_REPEATS = 3
 

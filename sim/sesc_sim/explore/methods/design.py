@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.methods.round import Round
-from sesc_sim.explore.space import Array
 
 _MOST_AT_ONCE = 500
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.methods.round import Round
 from sesc_sim.explore.models.climb import Climb
 from sesc_sim.explore.models.gp import Gp, expected_improvement, fit
-from sesc_sim.explore.space import Array
 
 _FIRST_SIDE, _LARGEST_SIDE, _SMALLEST_SIDE = 0.8, 1.6, 2.0**-7
 _MOST_FITTED = 120

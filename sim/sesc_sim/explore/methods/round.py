@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.models.bands import Variability
 from sesc_sim.explore.models.evidence import Evidence
 from sesc_sim.explore.models.landscape import Landscape
-from sesc_sim.explore.space import Array
 
 
 class Round:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.methods.round import Round
 from sesc_sim.explore.models.landscape import Landscape
-from sesc_sim.explore.space import Array
 
 
 def tead(round_: Round) -> None:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.methods.design import survey
 from sesc_sim.explore.methods.round import Round
 from sesc_sim.explore.models.bands import STRAY, Band, Variability
-from sesc_sim.explore.space import Array
 
 DESIGN_SHARE = 0.2
 _SURVEY_SHARES = (0.24, 0.5)

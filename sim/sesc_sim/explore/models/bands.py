@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import expit, logsumexp
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.models.evidence import Evidence
 from sesc_sim.explore.models.gp import Gp, fit
-from sesc_sim.explore.space import Array
 
 STRAY = 2.7
 """An outcome strays when it is this many of the usual deviations from the trend."""

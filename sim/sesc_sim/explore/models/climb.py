@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.models.gp import Gp, expected_improvement, fit
 from sesc_sim.explore.models.landscape import Hill, Landscape
-from sesc_sim.explore.space import Array
 
 _CANDIDATES = 240
 

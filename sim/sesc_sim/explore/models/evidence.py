@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from sesc_sim.explore.space import Array, Space
+from sesc_sim.explore.inputs import Array
+from sesc_sim.explore.space import Space
 
 SPREAD_STEPS = ("design", "montecarlo", "survey", "tead")
 """The steps whose points cover the space, whatever the values found there."""

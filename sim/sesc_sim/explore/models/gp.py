@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 from threadpoolctl import ThreadpoolController
 
-from sesc_sim.explore.space import Array
+from sesc_sim.explore.inputs import Array
 
 EXACT = 1e-11
 """The noise, as a share of the signal's variance, of a process that interpolates."""

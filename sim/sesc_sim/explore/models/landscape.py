@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from sesc_sim.explore.inputs import Array
 from sesc_sim.explore.models.evidence import Evidence
 from sesc_sim.explore.models.gp import Gp, fit
-from sesc_sim.explore.space import Array
 
 _MOST_FITTED = 110
 _MOST_MAPPED = 320

@@ -1,0 +1,69 @@
+"""A function in a user's Python file, which every process that needs it loads for itself."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from sesc.diagnostics import Place, SescError, did_you_mean
+from sesc.studies.file import StudyFile
+
+
+class Function:
+    """The function `name` in the file at `path`."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path.absolute(), name
+        self._call: Callable[..., Any] = _names(self.path)[name]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._call(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Function, (self.path, self.name)
+
+
+def names_function(setting: str) -> bool:
+    return ".py:" in setting or setting.endswith(".py")
+
+
+def read_function(study: StudyFile, key: str, *parameters: str) -> Function:
+    """The function that a setting names as FILE.py:NAME. It must take the `parameters`."""
+    file, _, name = study.settings[key].rpartition(":")
+    if not file.endswith(".py"):
+        raise study.error(f'write a function as {key} = "FILE.py:NAME"', key)
+    path = study.file(key, file)
+    _names.cache_clear()
+    names = _loaded(path)
+    if not callable(names.get(name)):
+        raise study.error(f"{file} has no function '{name}'", key, did_you_mean(name, names))
+    try:
+        signature(names[name]).bind(*parameters)
+    except TypeError:
+        raise study.error(f"{name} must take ({', '.join(parameters)})", key) from None
+    return Function(path, name)
+
+
+def _loaded(path: Path) -> dict[str, Any]:
+    try:
+        with redirect_stdout(sys.stderr):
+            return _names(path.absolute())
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path.absolute())]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        cause = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
+        raise SescError(cause, Place(str(path), line or 1)) from None
+
+
+@cache
+def _names(path: Path) -> dict[str, Any]:
+    """As for a script, the modules beside the file can be imported."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    return runpy.run_path(str(path))

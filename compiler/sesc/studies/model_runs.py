@@ -1,0 +1,151 @@
+"""An SES model as an objective: each run prunes it, compiles it, runs it and measures it."""
+
+import csv
+import os
+import tempfile
+import warnings
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sesc.diagnostics import SescError, SescWarning, Source, UsageError
+from sesc.ir.family import Family
+from sesc.ir.pruning import ASPECT
+from sesc.models.base import RunRequest
+from sesc.models.load import load_structure
+from sesc.models.network import NetworkModel
+from sesc.passes.choices import Choices, selections_of
+from sesc.passes.structure import Structure
+from sesc.studies.functions import Function
+from sesc.studies.outcomes import Measure
+from sesc_sim.devs.model import Message
+from sesc_sim.devs.tables import MESSAGE_COLUMNS, csv_text
+from sesc_sim.devs.values import exact, read_cell, spell
+from sesc_sim.errors import SimulationError
+from sesc_sim.explore.runs import Params
+
+Made = TypeVar("Made")
+
+
+@dataclass
+class ModelFamily:
+    """A .ses file's models, by the values of a study's inputs."""
+
+    path: Path
+    pes: Path | None
+    _last: dict[str, Any] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModelFamily, (self.path.absolute(), self.pes and self.pes.absolute())
+
+    def structure(self, params: Params) -> Structure:
+        """The family under those inputs that are not its open choices and variables."""
+        whole = self._remembered("whole", {}, lambda: load_structure(self.path, self.pes))
+        known = _open_keys(whole)
+        stated = {key: value for key, value in params.items() if key not in known}
+        if not stated:
+            return whole
+        select = {k: v for k, v in stated.items() if _is_selection(k, v, whole.family)}
+        choices = Choices(select, {k: v for k, v in stated.items() if k not in select})
+        return self._remembered(
+            "stated", stated, lambda: load_structure(self.path, self.pes, choices)
+        )
+
+    def model(self, params: Params) -> NetworkModel:
+        def build() -> NetworkModel:
+            structure = self.structure(params)
+            answers = {key: params[key] for key in _open_keys(structure) if key in params}
+            return NetworkModel(
+                structure.choose(answers), Source.read(self.path).text, self.path.parent
+            )
+
+        return self._remembered("model", params, build)
+
+    def takes(self, key: str) -> bool:
+        """Whether an input of this name could be meant for the model."""
+        try:
+            selections_of(Choices(set={key: 1}), [], self.structure({}).family)
+        except UsageError:
+            return False
+        return True
+
+    def _remembered(self, what: str, params: Params, make: Callable[[], Made]) -> Made:
+        """Replications follow each other, so only the last of each thing is kept."""
+        if what not in self._last or self._last[what][0] != params:
+            self._last[what] = dict(params), make()
+        made: Made = self._last[what][1]
+        return made
+
+
+@dataclass(frozen=True)
+class ModelRuns:
+    """Runs as `sesc run` does. The inputs in `traffic_only` go to `traffic`, not to the model."""
+
+    family: ModelFamily
+    request: RunRequest
+    outcome: Measure | Function
+    traffic: Function | None = None
+    traffic_only: frozenset[str] = frozenset()
+
+    def __call__(self, params: Params, seed: int) -> Any:
+        return self.replay(params, seed, None)
+
+    def model(self, params: Params) -> NetworkModel:
+        return self.family.model({k: v for k, v in params.items() if k not in self.traffic_only})
+
+    def replay(self, params: Params, seed: int, trace: Path | None) -> Any:
+        """Run once, and keep each message that a leaf sends in `trace`."""
+        with tempfile.TemporaryDirectory(prefix="sesc-run-") as scratch, warnings.catch_warnings():
+            # The study has shown the model's warnings before its first run.
+            warnings.simplefilter("ignore", SescWarning)
+            try:
+                return self._measured(params, seed, trace, Path(scratch))
+            except SescError as error:
+                first = error.diagnostics[0]
+                cause = f"{first.where}: {first.message}" if first.where else first.message
+                raise SimulationError(cause.replace(f"{scratch}/", "")) from None
+
+    def _measured(self, params: Params, seed: int, trace: Path | None, scratch: Path) -> Any:
+        model, request, outcome = self.model(params), replace(self.request, seed=seed), self.outcome
+        if self.traffic:
+            rows = [[*map(spell, row), ""][:3] for row in self.traffic(dict(params), seed)]
+            request = replace(request, input=scratch / "traffic.csv")
+            (scratch / "traffic.csv").write_text(csv_text([MESSAGE_COLUMNS, *rows]), "utf-8")
+        if trace:
+            deque(model.run_lines(replace(request, trace=trace)), maxlen=0)
+        inner = (
+            scratch / "trace.csv" if isinstance(outcome, Function) or outcome.component else None
+        )
+        lines = [f"{line}\n" for line in model.run_lines(replace(request, trace=inner))]
+        with (inner or Path(os.devnull)).open(encoding="utf-8", newline="") as traced:
+            cells = chain(csv.DictReader(lines), csv.DictReader(traced))
+            if isinstance(outcome, Function):
+                return outcome(sorted(map(_message, cells), key=lambda m: m.time), dict(params))
+            source = outcome.component, outcome.port
+            return outcome.of(
+                _message(c) for c in cells if (c.get("component", ""), c["port"]) == source
+            )
+
+
+def _message(cells: dict[str, str]) -> Message:
+    time, value = cells["time"], read_cell(cells["value"], None)
+    return Message(
+        int(time) if time.isdecimal() else exact(time),
+        cells["port"],
+        value,
+        cells.get("component", ""),
+    )
+
+
+def _open_keys(structure: Structure) -> list[str]:
+    return [each.key for each in (*structure.choices, *structure.variables)]
+
+
+def _is_selection(key: str, value: Any, family: Family) -> bool:
+    label, entities = key.rpartition(".")[2], family.entities.values()
+    return isinstance(value, str) and (
+        label == ASPECT or any(label in entity.specializations for entity in entities)
+    )
