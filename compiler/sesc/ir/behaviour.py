@@ -281,15 +281,20 @@ class PythonBehaviour:
     span: Span
 
 
+def operands_of(expression: Expression) -> tuple[Expression, ...]:
+    match expression:
+        case Operation():
+            return expression.operands
+        case Each():
+            return *expression.rows, expression.body
+        case Checked():
+            return (expression.value,)
+    return ()
+
+
 def parts(expression: Expression) -> Iterator[Expression]:
     """An expression and everything inside it."""
     waiting = [expression]
     while waiting:
         yield (part := waiting.pop())
-        match part:
-            case Operation():
-                waiting.extend(part.operands)
-            case Each():
-                waiting.extend((*part.rows, part.body))
-            case Checked():
-                waiting.append(part.value)
+        waiting += operands_of(part)

@@ -89,13 +89,13 @@ class _Binder:
 
     def system(self) -> System:
         bags = self._bags()
-        self._warn_of_unknown_ports(bags)
         parts_of_unit = math.lcm(*{time.denominator for time in self.stimulus.times})
         if parts_of_unit > FINEST.denominator:
             parts_of_unit = 1  # such inputs come between ticks
         if any(isinstance(class_.source, PythonClass) for class_ in self.classes):
             parts_of_unit = math.lcm(parts_of_unit, PYTHON_RESOLUTION.denominator)
         clock, typed, rows = self._check_all(Clock(Fraction(1, parts_of_unit)), bags, {})
+        self._warn_of_unknown_ports(bags)
         links = self._links()
         if wanted := wanted_types(links, _port_types(typed)):
             clock, typed, rows = self._check_all(clock, bags, wanted)

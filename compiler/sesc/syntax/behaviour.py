@@ -132,7 +132,9 @@ class _Reader:
         term = self.term(time[0])
         if term.form == "text":
             term = read_quoted(term.word, term.span)
-        endless = (term.word or "").lower() in ("infinity", "positive_infinity")
+        java = term.form == "field_of" and term.parts[0].word == "Double"
+        never = ("positive_infinity", "max_value") if java else ("infinity",)
+        endless = term.form in ("name", "field_of") and term.word.lower() in never
         return State(self.name(name), None if endless else term)
 
     def rule(self, states: list[Token], messages: list[Token], guard: Any, end: Any = None) -> Rule:

@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -64,6 +65,9 @@ def _unpack_argument(text: str) -> Any:
 @cache
 def _module(file: str, code: str) -> ModuleType:
     module = ModuleType(f"sesc leaf {file}")
+    module.__file__ = file
+    # It may import the files beside it.
+    sys.path.append(str(Path(file).resolve().parent))
     # Dataclasses look for their module by its name.
     sys.modules[module.__name__] = module
     exec(compile(code, file, "exec"), vars(module))

@@ -26,17 +26,24 @@ class RunFault(SimulationError):
 
 
 class Unending(RunFault):
-    """A run with no end time has gone on for so long that it was given up."""
+    """A run with no end time has been given up."""
+
+    def __init__(self, reason: str, place: str | None = None, tick: int = 0) -> None:
+        super().__init__(f"{reason}; say when to with --until", place, tick)
 
 
-def unending_fault(model: Model, tick: int, restless: int | None = None) -> Unending:
-    """`restless` is a leaf that is never passive, if there is one."""
-    if restless is None:
-        state = f"is still running at time {decimal(model.time(tick))}, and may never stop"
-        return Unending(f"{model.name} {state}; say when to with --until", None, tick)
-    place = next(iter(model.class_of(restless).places.values()))
-    reason = f"{model.path(restless)} is never passive, so {model.name} will never stop"
-    return Unending(f"{reason}; say when to with --until", place, tick)
+def unending_fault(model: Model, tick: int) -> Unending:
+    time = decimal(model.time(tick))
+    return Unending(f"{model.name} is still running at time {time}, and may never stop", None, tick)
+
+
+def restless_fault(model: Model, leaf: int) -> Unending:
+    place = next(iter(model.class_of(leaf).places.values()))
+    return Unending(f"{model.path(leaf)} is never passive, so {model.name} will never stop", place)
+
+
+def repeating_fault(model: Model) -> Unending:
+    return Unending(f"{model.name} repeats itself, so it will never stop")
 
 
 def leaf_fault(

@@ -13,7 +13,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from sesc_sim.devs.faults import RunFault, endless_fault, leaf_fault, unending_fault
+from sesc_sim.devs.faults import (
+    RunFault,
+    endless_fault,
+    leaf_fault,
+    repeating_fault,
+    restless_fault,
+    unending_fault,
+)
 from sesc_sim.devs.leaf import Fault, Leaf, listen
 from sesc_sim.devs.model import ROOT, Event, Message, Model, collector_paused
 from sesc_sim.devs.traces import write_trace
@@ -224,12 +231,12 @@ class Simulation:
         end = min(self.model.ticks(until), MOST_TICKS + 1) if bounded else MOST_TICKS + 1
         ticks, unbidden = self.agenda.ticks, 0
         while ticks and ticks[0] < end:
-            after_inputs = self.now >= self._last_input
+            before, after_inputs = unbidden, self.now >= self._last_input
             unbidden += self._advance(end) * after_inputs
             if len(ticks) > self.agenda.crowded:
                 self.agenda.prune()
             if until is None and unbidden >= _BATCH and self.next_tick is not None:
-                self._check_ending(unbidden)
+                self._check_ending(unbidden, first=before < _BATCH)
             yield
         if bounded:
             self.now = max(self.now, end)
@@ -295,13 +302,28 @@ class Simulation:
         self.now = last
         return total
 
-    def _check_ending(self, unbidden: int) -> None:
+    def _check_ending(self, unbidden: int, first: bool) -> None:
         """Give up on a run that has no end time, sooner if it is sure to go on."""
-        if any(class_.never_passive for class_ in self.model.classes.values()):
-            restless = next(leaf.number for leaf in self.leaves if leaf.never_passive)
-            raise unending_fault(self.model, self.now, restless)
-        if unbidden > 2 * self.model.most_at_once:
-            raise unending_fault(self.model, self.now)
+        model = self.model
+        if first and any(class_.never_passive for class_ in model.classes.values()):
+            raise restless_fault(model, next(x.number for x in self.leaves if x.never_passive))
+        if first and self._repeats():
+            raise repeating_fault(model)
+        if unbidden > 2 * model.most_at_once:
+            raise unending_fault(model, self.now)
+
+    def _repeats(self) -> bool:
+        """Run on a little, and say whether the whole state comes round again."""
+        if self.model.reads_time or any(class_.draws for class_ in self.model.classes.values()):
+            return False
+        before = self.snapshot()
+        for _ in range(_BATCH // (len(self.leaves) + 20)):
+            if (tick := self.next_tick) is None or tick >= MOST_TICKS:
+                break
+            self._advance(tick + 1)
+            if self.snapshot() == before:
+                return True
+        return False
 
     def _spell(self, tick: int) -> str:
         return decimal(self.model.time(tick))

@@ -16,7 +16,7 @@ TRACE_COLUMNS = ("time", "component", "port", "value")
 
 
 def read_time(cell: str) -> Fraction:
-    if (time := exact(cell)) < 0:
+    if (time := exact(cell)).numerator < 0:
         raise Misfit(time, "a time, which starts at 0")
     return time
 

@@ -5,15 +5,24 @@ from pathlib import Path
 
 from sesc_sim.devs.model import Event, Model
 from sesc_sim.devs.tables import TRACE_COLUMNS, csv_text, trace_rows
+from sesc_sim.errors import SimulationError
 from sesc_sim.files import write_atomically
 
 PICTURES = (".svg", ".png", ".pdf")
+_SUFFIXES = (".csv", ".vcd", *PICTURES)
+
+
+def check_suffix(path: Path) -> None:
+    """A path such as /dev/stdout, with no suffix, gets CSV."""
+    if path.suffix.lower() not in ("", ".txt", *_SUFFIXES):
+        raise SimulationError(f"a trace is one of {', '.join(_SUFFIXES)}, and {path} is not")
 
 
 class TraceFile:
     """Takes events as a run goes on. CSV is kept as text, which takes a fifth of the memory."""
 
     def __init__(self, path: Path, model: Model) -> None:
+        check_suffix(path)
         self.path, self.model, self.suffix = path, model, path.suffix.lower()
         self.events: list[Event] = []
         self.text = [csv_text([TRACE_COLUMNS])]

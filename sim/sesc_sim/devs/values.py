@@ -13,6 +13,7 @@ from typing import Any
 from sesc_sim.devs.types import Float, Number, Record, Row, Text, Truth, Type, Value
 
 _DECIMAL = re.compile(r"[-+]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][-+]?\d{1,3})?")
+_PLAIN = re.compile(r"([0-9]{1,40})\.?([0-9]{0,40})")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
 
 
@@ -21,7 +22,9 @@ class Misfit(ValueError):
 
     def __init__(self, value: object, type_: Type | str) -> None:
         wanted = type_ if isinstance(type_, str) else f"of type {describe(type_)}"
-        shown = repr(value) if isinstance(value, str) else spell(value) or "an empty value"
+        shown = (
+            repr(value) if isinstance(value, str) and value else spell(value) or "an empty value"
+        )
         super().__init__(f"{shown[:80]} is not {wanted}")
 
 
@@ -29,6 +32,8 @@ def exact(value: Any) -> Fraction:
     """A number or its text as a fraction. A float counts as the decimal that it prints as."""
     if type(value) is Fraction:
         return value
+    if type(value) is str and (plain := _PLAIN.fullmatch(value)):
+        return Fraction(int(plain[1] + plain[2]), 10 ** len(plain[2]))
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, str | numbers.Real | Decimal) and _DECIMAL.fullmatch(str(value).strip()):
@@ -129,7 +134,7 @@ def _float(value: Any, width: int) -> float:
     except (TypeError, ValueError, OverflowError):
         raise Misfit(value, Float(width)) from None
     near = single(wide) if width == 32 else wide
-    if math.isinf(near) and "inf" not in str(value).lower():
+    if (math.isinf(near) and "inf" not in str(value).lower()) or "_" in str(value):
         raise Misfit(value, Float(width))
     return near
 

@@ -28,6 +28,7 @@ from sesc_sim.devs.types import Type
 
 # As in MS4 Me, a state that ends with nowhere to go leads to a passive state of this name.
 NOWHERE = "null"
+MOST_CHOICES = 1000
 _NO_DRAW = refusal(
     "a test on a message cannot draw",
     "draw first, as in 'for each M, set lost to chance(0.1)!', and test the variable",
@@ -73,7 +74,6 @@ def check(
         checker = _Checker(script, members, wanted, errors)
         start, phases = checker.start_and_phases()
     inputs = tuple(Port(port, members.read_inputs.get(port), most) for port, most in bags.items())
-    outputs = tuple(Port(port, checker.sent.get(port)) for port in output_ports(script))
     variables = tuple(members.variables.values())
     declared = {}
     for port, declaration in (*members.inputs.items(), *checker.outputs.items()):
@@ -81,6 +81,11 @@ def check(
         with suppress(SescError):
             if declaration.type:
                 declared[port] = given.types.of(declaration.type)
+    spoken = {port_name("out", rule.messages[0].word) for rule in script.sends}
+    outputs = tuple(
+        Port(port, (checker.sent if port in spoken else declared).get(port))
+        for port in output_ports(script)
+    )
     behaviour = Behaviour(name, kind, given.parameters, variables, inputs, outputs, phases, start)
     return Typed(behaviour, declared)
 
@@ -130,6 +135,10 @@ class _Checker:
                     reactions[name].append(reaction)
         actions = [*members.opening, *members.actions(script.first_settings)]
         start = self._entering(self.first.name, None, actions, self._hold(self.first))
+        for choices in (*sends.values(), *exits.values()):
+            if len(choices) > MOST_CHOICES:
+                problem = f"more than {MOST_CHOICES:,} sentences like this end one state"
+                self.errors.add(problem, choices[-1].span, "look the case up in a list instead")
         self.errors.raise_any()
         self._finish_exits(exits)
         _warn_of_shadowed(reactions)

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 from sesc.diagnostics import SescError, Span, did_you_mean
-from sesc.ir.behaviour import Constant, Expression, Op, Read, Space, parts
+from sesc.ir.behaviour import Constant, Expression, Op, Read, Space, operands_of
 from sesc.ir.script import Term
 from sesc.passes.behaviours import arithmetic, compounds
 from sesc.passes.behaviours.arithmetic import TRUTH, Misuse, compare, literal, logic
@@ -18,6 +17,8 @@ from sesc_sim.devs.types import Float, Record, Text, Type
 from sesc_sim.devs.values import Misfit, describe, exact
 
 MOST_PARTS = 100_000
+# Python itself reads no more than 200 nested brackets.
+MOST_LEVELS = 150
 CONSTANTS = {
     "true": Constant(True, TRUTH),
     "false": Constant(False, TRUTH),
@@ -71,11 +72,8 @@ class Scope:
     def value(self, term: Term) -> Expression:
         with blamed(term.span):
             value = self._build(term)
-            if term.parts and any(islice(parts(value), MOST_PARTS, None)):
-                raise Misuse(
-                    f"this value takes more than {MOST_PARTS:,} operations",
-                    "keep a part of it in a variable",
-                )
+            if term.parts:
+                _check_size(value)
             return value
 
     def test(self, term: Term | None) -> Expression | None:
@@ -151,6 +149,20 @@ class Scope:
             raise Misuse(f"this is written {function.usage}")
         arguments = [self.value(part) for part in given]
         return function.build(term.span, *([self.draw()] if function.draws else []), *arguments)
+
+
+def _check_size(value: Expression) -> None:
+    level, total = [value], 0
+    for _ in range(MOST_LEVELS):
+        total += len(level)
+        if total > MOST_PARTS:
+            break
+        if not (level := [inner for part in level for inner in operands_of(part)]):
+            return
+    raise Misuse(
+        f"this value takes more than {MOST_PARTS:,} operations, or {MOST_LEVELS} in a chain",
+        "keep a part of it in a variable",
+    )
 
 
 def _number(digits: str) -> Expression:
