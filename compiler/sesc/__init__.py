@@ -15,6 +15,7 @@ _PUBLIC = {
     "from_sklearn": "sesc.models.importing",
     "import_model": "sesc.models.importing",
     "train": "sesc.models.fitting",
+    "shrink": "sesc.models.shrinking",
     "regex": "sesc.models.automaton",
     "train_to_budgets": "sesc.models.fitting",
     "LutForestClassifier": "sesc.estimator",

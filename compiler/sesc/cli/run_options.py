@@ -17,6 +17,10 @@ def add_run_options(parser: argparse.ArgumentParser, without_input: str) -> None
         f"(default: {without_input})",
     )
     parser.add_argument("--until", type=_time, metavar="T", help="simulate times below T")
+    add_seed_option(parser)
+
+
+def add_seed_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="(default: 0)")
 
 

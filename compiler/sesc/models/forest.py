@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,10 @@ class ForestModel(Model):
     def scores(self, X: npt.ArrayLike) -> Integers:
         """Each row's whole-number total for each class, as the hardware adds them up."""
         return self._predictor.totals(self._typed(X))
+
+    def rows(self, data: str | PathLike[str] | npt.ArrayLike) -> Floats:
+        """A file's or an array's rows, scaled and checked as the inputs' types say."""
+        return self._read(Path(data))[0] if isinstance(data, str | PathLike) else self._typed(data)
 
     def network(self, stage: Stage = "pruned") -> Network:
         from sesc.forest.network import forest_network

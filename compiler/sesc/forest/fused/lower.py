@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sesc.forest.fused.comparators import comparators
-from sesc.forest.fused.scores import as_margin, from_zero, without_common_factor
 from sesc.forest.fused.trees import tree_scores
 from sesc.forest.ir import Forest
+from sesc.forest.scores import as_margin, from_zero, without_common_factor
 from sesc.forest.simplify import without_decided_splits
 from sesc.rtl.argmax import argmax
 from sesc.rtl.circuit import Circuit

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from sesc.forest.fused.scores import Scores
 from sesc.forest.ir import Leaf, Question, Split, Tree
+from sesc.forest.scores import Scores
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import LUT_INPUTS, Net
 
