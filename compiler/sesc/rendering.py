@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 
 
 def render(template: str, **values: Any) -> str:
@@ -15,6 +15,7 @@ def render(template: str, **values: Any) -> str:
 def _environment() -> Environment:
     return Environment(
         loader=PackageLoader("sesc.templates", ""),
+        bytecode_cache=FileSystemBytecodeCache(),
         undefined=StrictUndefined,
         autoescape=lambda name: str(name).endswith((".html.j2", ".svg.j2")),
         trim_blocks=True,

@@ -17,6 +17,8 @@ from sesc_sim.files import write_atomically
 
 if TYPE_CHECKING:
     from sesc.ir.system import System
+    from sesc.report.measure import Effort
+    from sesc.report.results import Report
     from sesc_sim import devs
     from sesc_sim.hdl.stream import Transaction
 
@@ -39,6 +41,12 @@ class RunRequest:
     def __post_init__(self) -> None:
         if self.on == "devs" and self.hardware != HardwareOptions():
             raise UsageError("hardware options apply only with --on verilator")
+        if self.trace:
+            from sesc_sim.devs.traces import check_suffix
+
+            check_suffix(self.trace)
+            if self.input and self.trace.resolve() == self.input.resolve():
+                raise UsageError("--trace would overwrite the input file")
 
     def refuse(self, subject: str, *options: str) -> None:
         """Refuse options that `subject` would otherwise ignore."""
@@ -132,6 +140,14 @@ class Model(ABC):
         """Check the Verilog against the DEVS model, on a file of inputs or on generated ones."""
         path = None if input is None else Path(input)
         return self.cross_check(VerifyRequest(path, hardware=HardwareOptions(**options)))
+
+    def report(
+        self, *devices: str, effort: "Effort | None" = None, seed: int = 1, **options: Any
+    ) -> "Report":
+        """The area and clock rate of the model's hardware."""
+        from sesc.report.measure import report
+
+        return report(self, HardwareOptions(**options), devices, effort, seed)
 
     def compile(
         self,
