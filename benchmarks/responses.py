@@ -178,7 +178,7 @@ def random_spikes(seed, dimensions, noise=0.08):
 
 
 def banded(trend, noise, across, centres, widths, tail, threshold, dimensions=1):
-    """Heavy tails where `across(x)` is near a centre. The score is (events, bands with an event)."""
+    """Heavy tails where `across(x)` is near a centre. The score is (events, bands hit)."""
 
     def draw(x, rng):
         offsets = np.abs(across(x) - np.array(centres)) / widths

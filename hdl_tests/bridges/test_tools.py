@@ -12,6 +12,7 @@ from sesc_sim.hdl import installer, tools, verilator
 from sesc_sim.hdl.batch import run_beats
 from sesc_sim.hdl.cache import cached, scratch
 from sesc_sim.hdl.icarus import compile_icarus, run_icarus
+from sesc_sim.hdl.programs import in_parallel, run_program
 from sesc_sim.hdl.stream import Beat, Folder
 from sesc_sim.hdl.yosys import check_yosys
 
@@ -87,6 +88,21 @@ def test_an_interrupted_build_leaves_nothing_behind(empty_cache):
         cached("things", "key", interrupted)
     assert not list(empty_cache.rglob("product"))
     assert cached("things", "key", lambda folder: (folder / "new").touch()).joinpath("new").exists()
+
+
+def test_ctrl_c_stops_the_programs_of_other_threads():
+    def job():
+        time.sleep(0.2)
+        run_program(["sh", "-c", f"kill -INT {os.getpid()}; exec sleep 600"])
+
+    with pytest.raises(KeyboardInterrupt):
+        in_parallel([job], "waiting")
+
+
+def test_a_cache_that_cannot_be_written_is_named(empty_cache):
+    empty_cache.write_text("a file where the cache should be")
+    with pytest.raises(SimulationError, match="set SESC_CACHE"):
+        cached("things", "key", None)
 
 
 def test_builds_unused_for_long_are_forgotten(empty_cache):

@@ -99,8 +99,8 @@ class _Reader:
         for state, named_at in self.first_named.items():
             if not automaton.predecessors[state] and state not in automaton.starts:
                 lone = automaton.states[state]
-                hint = did_you_mean(lone, (other for other in automaton.states if other != lone))
-                warn(f"no transition leads to state {lone}", named_at, hint)
+                others = (other for other in automaton.states if other != lone)
+                warn(f"no transition leads to state {lone}", named_at, did_you_mean(lone, others))
                 break
         return replace(
             automaton,

@@ -28,12 +28,9 @@ def top_name(model_name: str, options: HardwareOptions) -> str:
 
 def port_list(module: Module) -> list[dict[str, Any]]:
     """A top module's ports, as manifests list them."""
-    sides = {"input": module.inputs.items(), "output": module.outputs.items()}
-    return [
-        {"name": name, "direction": direction, "width": port.width}
-        for direction, side in sides.items()
-        for name, port in side
-    ]
+    ports = [(name, "input", net.width) for name, net in module.inputs.items()]
+    ports += [(name, "output", port.width) for name, port in module.outputs.items()]
+    return [{"name": name, "direction": side, "width": width} for name, side, width in ports]
 
 
 class Stream:

@@ -54,7 +54,7 @@ def transactions(
 
 def check_manifest(automaton: Automaton, manifest: Mapping[str, Any], folder: Path | None) -> None:
     """Refuse a folder whose hardware cannot be this acceptor's."""
-    place = folder and Place(str(folder / "manifest.json"))
+    place = Place(str(folder / "manifest.json")) if folder else None
     try:
         count = _Layout(manifest).count
     except (KeyError, TypeError):
@@ -86,7 +86,8 @@ def cross_check(
     outcome = check_stream(design, sent, simulator=simulator, seed=seed, waveform=waveform)
     if (mismatch := outcome.mismatch) is None:
         return True, (
-            f"{automaton.name}: the Verilog agrees with the DEVS model on {len(strings):,} strings\n"
+            f"{automaton.name}: the Verilog agrees with the DEVS model "
+            f"on {len(strings):,} strings\n"
             f"  ran: {outcome.cycles:,} cycles, {outcome.stalls:,} of them stalled\n"
             f"  covered: {extent(automaton, strings)}"
         )

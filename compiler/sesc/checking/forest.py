@@ -85,7 +85,7 @@ def check_ports(forest: Forest, manifest: Mapping[str, Any], folder: Path | None
     if (manifest.get("inputs"), manifest.get("classes")) != (inputs, list(forest.classes)):
         raise SescError(
             f"this design's inputs or classes are not those of {forest.name}",
-            folder and Place(str(folder / "manifest.json")),
+            Place(str(folder / "manifest.json")) if folder else None,
         )
 
 

@@ -54,7 +54,7 @@ def attempt(
     trace: bool = False,
     options: HardwareOptions = _DEFAULT,
 ) -> tuple[Run, RunFault | None]:
-    """Run the ticks below `until` on Verilator. Gives the messages, and any fault that ends them."""
+    """Run the ticks below `until` on Verilator. Gives the messages, and any fault."""
     probe = Probe(_assembled(system, options), seed, trace)
     probed = probe.around(probe.assembly.design.files, flushed=False)
     # A step and each of its messages count here, so this is later than a DEVS run gives up.

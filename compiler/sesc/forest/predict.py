@@ -19,7 +19,9 @@ class Predictor:
 
     def __init__(self, forest: Forest) -> None:
         self.forest = forest
-        roots, numbers, splits = [], [], []
+        roots: list[int] = []
+        numbers: list[int] = []
+        splits: list[tuple[float, ...]] = []
         outcomes: dict[tuple[int, ...], int] = {}
         for tree in with_thresholds_only(forest).trees:
             roots.append(len(numbers))
@@ -48,7 +50,7 @@ class Predictor:
     def totals(self, rows: Floats) -> Integers:
         """Each row's total for each class."""
         sums = [self._scores[self._links[2 * ends]].sum(axis=1) for ends in self._walk(rows)]
-        return np.concatenate(sums) + np.array(self.forest.intercepts, np.int64)
+        return np.asarray(np.concatenate(sums) + np.array(self.forest.intercepts, np.int64))
 
     def answers(self, rows: Floats) -> Integers:
         """Each row's class index, or a regressor's total."""

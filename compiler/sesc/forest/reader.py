@@ -121,7 +121,7 @@ class _ForestReader:
         hint = example and f"add a sentence such as: {self.name} {example}!"
         return SescError(f"{self.name} has no {what}", self.declaration.span, hint)
 
-    def _read_features(self, words: Words, names: Any, type_name: Token, how: Any) -> None:
+    def _read_features(self, words: Words, names: Any, type_name: Any, how: Any) -> None:
         try:
             kind = InputType.named(type_name)
         except SescError as error:

@@ -134,7 +134,8 @@ class _Writer:
 
 def _long_list(words: Sequence[str]) -> str:
     """An English list, with line breaks between its words."""
-    spaced, used = [], 20
+    spaced: list[str] = []
+    used = 20
     for word in words:
         used += len(word) + 2
         if used > _COLUMNS and spaced:

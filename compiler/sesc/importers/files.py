@@ -23,7 +23,8 @@ _PICKLE_SUFFIXES = {".pkl", ".pickle", ".joblib", ".sav"}
 _PICKLE_START = re.compile(rb"\x80[\2-\5]|ccopy_reg|\x78[\x01\x5e\x9c\xda]|BZh|\xfd7zXZ|\x5d\0\0")
 # Holders of data that tree ensembles contain and that skops does not trust by itself.
 _HARMLESS = re.compile(
-    r"numpy\.dtype|functools\.partial|sklearn\.tree\._tree\.Tree|sklearn\._loss\.[\w.]+"
+    r"numpy\.dtype|functools\.partial|sklearn\.tree\._tree\.Tree"
+    r"|sklearn\._loss\.(loss|link|_loss)\.[A-Z]\w+"
     r"|sklearn\.ensemble\._hist_gradient_boosting\.(binning\._BinMapper|predictor\.TreePredictor)"
     r"|sklearn\.utils\.validation\.check_array"
     r"|sklearn\.feature_selection\._univariate_selection\.(f_classif|f_regression|chi2)"

@@ -292,7 +292,7 @@ class Circuit:
         return net
 
     def _gate(self, op: Op, values: Iterable[Value], decisive: int) -> Net:
-        bits = {}
+        bits: dict[Net, None] = {}
         for value in values:
             bit = self.net(value)
             if bit.op is not Op.CONSTANT:

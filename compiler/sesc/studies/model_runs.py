@@ -141,7 +141,7 @@ def _message(cells: dict[str, str]) -> Message:
 
 
 def _open_keys(structure: Structure) -> list[str]:
-    return [each.key for each in (*structure.choices, *structure.variables)]
+    return [each.key for group in (structure.choices, structure.variables) for each in group]
 
 
 def _is_selection(key: str, value: Any, family: Family) -> bool:

@@ -68,7 +68,8 @@ class Measure(NamedTuple):
             raise SescError(f"a message on {self.source} has no {self.part}, only {parts}")
         measured = fields.get(self.part or "", None if self.part else type_)
         if self.statistic != "count" and not isinstance(measured, Number | Float | Truth | None):
-            hint = fields and f"name a field: {self.statistic} {min(fields)} of {self.source}"
+            example = f"{self.statistic} {min(fields, default='')} of {self.source}"
+            hint = f"name a field: {example}" if fields else ""
             raise SescError(f"the values on {self.source} are not numbers", None, hint or None)
 
     def of(self, messages: Iterable[Message]) -> float:

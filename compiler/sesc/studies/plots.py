@@ -211,7 +211,7 @@ def _scale(axis: Axis, kind: Input) -> None:
     if isinstance(kind, Integer):
         axis.set_major_locator(MaxNLocator("auto", integer=True))
     elif isinstance(kind, Real) and kind.log:
-        axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+        axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")
 

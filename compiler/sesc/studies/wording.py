@@ -8,11 +8,15 @@ from typing import Any
 
 from sesc_sim.explore.findings import Peak
 from sesc_sim.explore.inputs import Choice, Input
-from sesc_sim.explore.runs import Params
+from sesc_sim.explore.runs import Params, Status
 from sesc_sim.explore.space import Space
 from sesc_sim.explore.study import Study
 
-_FAILURES = {"failed": "failed", "timeout": "timed out", "nan": "gave no finite number"}
+_FAILURES: dict[Status, str] = {
+    "failed": "failed",
+    "timeout": "timed out",
+    "nan": "gave no finite number",
+}
 _MOST_LEADS = 3
 
 

@@ -1,10 +1,11 @@
-"""Parses one sentence with one of the LALR grammars, and explains what does not parse."""
+"""Parses one sentence with one of the LALR grammars."""
 
 import hashlib
 import io
 import json
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -13,15 +14,14 @@ from typing import Any, NamedTuple
 import lark
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
-from sesc.diagnostics import SescError, Span, did_you_mean, listed
+from sesc.diagnostics import SescError, Span
+from sesc.syntax.complaints import Stop, complaint
 from sesc.syntax.sentences import Sentence
 from sesc_sim.files import cache_folder, write_atomically
 
-_WORD = re.compile(r"\w+|\S")
 _LETTER = re.compile(r"[^\W\d]")
 _KEYWORD = re.compile(r"(?:\\b)?([A-Za-z' ]+)(?:\\b)?")
 _IMPORT = re.compile(r"^%import \.(\w+)", re.MULTILINE)
-_MOST_EXPECTED = 12
 _MOST_READINGS = 200
 _MOST_REREAD = 500_000
 
@@ -34,20 +34,20 @@ class _Failure(NamedTuple):
     doubtful: list[int]
 
 
-def parse_sentence(grammar: str, sentence: Sentence) -> Tree[Token]:
-    """Parse with `grammar/<grammar>.lark`. A keyword is read as a NAME where only that parses."""
+def parse_sentence(
+    grammar: str, sentence: Sentence, slips: Mapping[str, str] | None = None
+) -> Tree[Token]:
+    """Parse with `grammar/<grammar>.lark`. `slips` has hints for mistakes, by their patterns."""
     parser = _parser(grammar)
-    failures: list[_Failure] = []
-    readings: list[tuple[int, ...]] = [()]
-    most = min(_MOST_READINGS, 4 + _MOST_REREAD // (len(sentence.text) + 1))
-    while readings and len(failures) < most:
-        as_names = readings.pop()
-        result = _read(parser, sentence.text, as_names)
-        if isinstance(result, Tree):
-            return result
-        failures.append(result)
-        readings += [(*as_names, at) for at in result.doubtful if at > max(as_names, default=-1)]
-    raise _explain(max(failures, key=lambda failure: failure.position), parser, sentence)
+    result = _best_reading(parser, sentence.text)
+    if isinstance(result, Tree):
+        return result
+
+    def parses(text: str) -> bool:
+        return isinstance(_best_reading(parser, text), Tree)
+
+    stop = Stop(result.position, _expected(result.state, parser), _keywords(parser), parses)
+    raise complaint(sentence, stop, slips or {})
 
 
 def span_of(token: Token, sentence: Sentence) -> Span:
@@ -67,6 +67,21 @@ def unquote(token: Token, sentence: Sentence) -> str:
 def quote(text: str) -> str:
     """A string as sentences write it: on one line, with nothing invisible in it."""
     return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _best_reading(parser: Lark, text: str) -> Tree[Token] | _Failure:
+    """A keyword is read as a NAME where only that parses."""
+    failures: list[_Failure] = []
+    readings: list[tuple[int, ...]] = [()]
+    most = min(_MOST_READINGS, 4 + _MOST_REREAD // (len(text) + 1))
+    while readings and len(failures) < most:
+        as_names = readings.pop()
+        result = _read(parser, text, as_names)
+        if isinstance(result, Tree):
+            return result
+        failures.append(result)
+        readings += [(*as_names, at) for at in result.doubtful if at > max(as_names, default=-1)]
+    return max(failures, key=lambda failure: failure.position)
 
 
 def _read(parser: Lark, text: str, as_names: tuple[int, ...]) -> Tree[Token] | _Failure:
@@ -113,34 +128,9 @@ def _text(grammar: str) -> str:
     return text + "".join(map(_text, _IMPORT.findall(text)))
 
 
-def _explain(failure: _Failure, parser: Lark, sentence: Sentence) -> SescError:
-    expected = _expected(failure.state, parser)
-    shown = expected if len(expected) <= _MOST_EXPECTED else [*expected[:_MOST_EXPECTED], "more"]
-    hint = f"expected {listed(shown, 'or')}"
-    found = _WORD.search(sentence.text, failure.position)
-    if not found:
-        end = len(sentence.text)
-        return SescError("the sentence ends too soon", sentence.part(end, end + 1), hint)
-    near = _near_keyword(found[0], expected)
-    before = sentence.text[: found.start()]
-    if not near and before.strip().isalpha():
-        # A misspelt opening word passes for a name, so the fault shows one word later.
-        first = _WORD.search(before)
-        openings = _expected(parser.parse_interactive(""), parser)
-        if first and (near := _near_keyword(first[0], openings)):
-            found = first
-    if "'!'" in expected and "\n" in before[len(before.rstrip()) :]:
-        near = "is a '!' missing before it?"
-    return SescError(
-        f"unexpected {found[0][:40]!r} in this sentence", sentence.part(*found.span()), near or hint
-    )
-
-
-def _near_keyword(word: str, expected: list[str]) -> str | None:
-    keywords = [text.strip("'") for text in expected if text.startswith("'")]
-    if word.lower() in keywords:
-        return None
-    return did_you_mean(word, (keyword for keyword in keywords if len(keyword) > 1))
+def _keywords(parser: Lark) -> list[str]:
+    described = (_describe(terminal.name, parser) for terminal in parser.terminals)
+    return sorted({text.strip("'").lower() for text in described if text.startswith("'")})
 
 
 def _expected(reader: Any, parser: Lark) -> list[str]:

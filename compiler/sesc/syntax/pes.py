@@ -25,6 +25,11 @@ _RESTATEMENTS = {
     r"subtract\s": "give the entity a NotPresent option, and select it",
     r"substructure\s": "write: set entity to prune as Pump!",
 }
+_SLIPS = {
+    r"\b(perspective|sends?|can\s+be|made\s+of)\b": "this sentence belongs in the .ses file",
+    r"^select\b": "write: select Big from size for Pump!",
+    r"^set\s+multiplicity\b": "write: set multiplicity of index as [3] for Pump!",
+}
 
 
 def read_pes(source: Source) -> Pruning:
@@ -33,7 +38,7 @@ def read_pes(source: Source) -> Pruning:
         for sentence in split_sentences(source):
             with errors.caught():
                 _refuse_unsupported(sentence)
-                match _PesReader(sentence, pruning).read("pes"):
+                match _PesReader(sentence, pruning).read("pes", _SLIPS):
                     case Selection() as selection:
                         pruning.selections.append(selection)
                     case Rule() as rule:
@@ -42,7 +47,7 @@ def read_pes(source: Source) -> Pruning:
 
 
 def read_rule(sentence: Sentence) -> Rule:
-    rule: Rule = _PesReader(sentence, Pruning()).read("pes")
+    rule: Rule = _PesReader(sentence, Pruning()).read("pes", _SLIPS)
     return rule
 
 

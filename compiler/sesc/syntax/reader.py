@@ -1,7 +1,7 @@
 """What the SES and PES readers share: walking a parse tree, and reading words and numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -53,11 +53,11 @@ class Reader:
     def __init__(self, sentence: Sentence) -> None:
         self.sentence = sentence
 
-    def read(self, grammar: str) -> Any:
+    def read(self, grammar: str, slips: Mapping[str, str]) -> Any:
         # Long files repeat a few sentences with other numbers in them, and those parse alike.
         shape = grammar, self.sentence.text.translate(_ZEROS)
         if not (tree := _trees.get(shape)):
-            tree = parse_sentence(grammar, self.sentence)
+            tree = parse_sentence(grammar, self.sentence, slips)
             if len(_trees) >= _MOST_SHAPES:
                 _trees.clear()
             if len(self.sentence.text) <= _LONGEST_SHAPE:

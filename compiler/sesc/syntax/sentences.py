@@ -3,24 +3,28 @@
 import re
 from typing import NamedTuple
 
-from sesc.diagnostics import SescError, Source, Span
+from sesc.diagnostics import Place, SescError, Source, Span
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_CURLY = r'“(?:[^"”\\\n]|\\.)*+”'
 _CODE = r"<%[\s\S]*?%>"
 _COMMENT = r"//[^\n]*+|/\*[\s\S]*?\*/"
 _GAP = rf"(?:\s++|{_COMMENT})*+"
-_BODY = rf'(?:[^!"</]++|{_STRING}|{_CODE}|{_COMMENT}|!=|<(?!%)|/(?!\*))*+'
+_BODY = rf'(?:[^!"“</]++|{_STRING}|{_CURLY}|{_CODE}|{_COMMENT}|!=|<(?!%)|/(?!\*))*+'
 _SENTENCE = re.compile(rf"{_GAP}({_BODY})(!?)")
-_QUOTED_OR_COMMENT = re.compile(rf"{_STRING}|{_CODE}|({_COMMENT})")
+_QUOTED_OR_COMMENT = re.compile(rf"{_STRING}|{_CODE}|({_COMMENT})|({_CURLY})")
 _UNCLOSED = {
-    '"': "this quotation is not closed on its line",
+    **dict.fromkeys('"“', "this quotation is not closed on its line"),
     "<": "this block of code is not closed by %>",
     "/": "this comment is not closed by */",
 }
 
 
 class Sentence(NamedTuple):
-    """One sentence without its '!'. Comments in it are blanked, so offsets match the source."""
+    """One sentence without its '!'. Its offsets match the source.
+
+    Comments in it are blanked, and a word processor's quotation marks are straightened.
+    """
 
     text: str
     source: Source
@@ -36,11 +40,13 @@ class Sentence(NamedTuple):
 
 
 def split_sentences(source: Source) -> list[Sentence]:
+    if "\0" in source.text:
+        raise SescError("this is not UTF-8 text", Place(source.name), "save the file as UTF-8")
     sentences = []
     for match in _SENTENCE.finditer(source.text):
         text, mark = match.groups()
-        if "/" in text:
-            text = _QUOTED_OR_COMMENT.sub(_blank_comment, text)
+        if "/" in text or "“" in text:
+            text = _QUOTED_OR_COMMENT.sub(_tidied, text)
         sentence = Sentence(text.rstrip(), source, match.start(1))
         if not mark:
             _check_end(sentence, match.end())
@@ -50,8 +56,9 @@ def split_sentences(source: Source) -> list[Sentence]:
     return sentences
 
 
-def _blank_comment(match: re.Match[str]) -> str:
-    return " " * len(match[0]) if match[1] else match[0]
+def _tidied(match: re.Match[str]) -> str:
+    comment, curly = match.groups()
+    return " " * len(comment) if comment else f'"{curly[1:-1]}"' if curly else match[0]
 
 
 def _check_end(rest: Sentence, stop: int) -> None:

@@ -18,6 +18,20 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(("string", "text"), "string"),
     **dict.fromkeys(("boolean", "bool"), "boolean"),
 }
+_SLIPS = {
+    r"^(select|set|pruned|merge\w*|restructure|write|inherit)\s": (
+        "this sentence belongs in a .pes file, which is given with --pes"
+    ),
+    r"^(to\s+start|passivate|hold\s+in|when\s+in|after|accepts|generates|from\s+\w+\s+go)\b": (
+        "this sentence belongs in a leaf's .dnl file, beside the .ses"
+    ),
+    r"\bto\s+one\s+\w": "name the copy, as in id0_Tank or Tank (0), or write 'all' or 'each'",
+    r"\bsends?\s+(\w+\s+to\s+)?\w+\s*(,|\sand\s)": (
+        "a coupling has one message and one receiver: write a sentence for each"
+    ),
+    r"\bcan\s+be\s(?![\s\S]*\sin\s)": "name the choice too: Pump can be Big or Small in size!",
+    r"\b(composed|consists?|comprised)\s+of\b": "write 'is made of'",
+}
 
 
 def read_statements(sentences: Iterable[Sentence]) -> list[Statement]:
@@ -34,7 +48,7 @@ def read_statements(sentences: Iterable[Sentence]) -> list[Statement]:
 def read_statement(sentence: Sentence) -> Statement:
     if RULE.match(sentence.text):
         return read_rule(sentence)
-    statement: Statement = _SesReader(sentence).read("ses")
+    statement: Statement = _SesReader(sentence).read("ses", _SLIPS)
     return statement
 
 
@@ -47,6 +61,18 @@ def _plain(end: End) -> Name:
             "leave out the index" if end.indices else f"leave out '{end.quantifier}'",
         )
     return end.name
+
+
+def _bound_by(query: Query) -> dict[str, Name]:
+    names: dict[str, Name] = {}
+    for step in query:
+        if isinstance(step, Counting):
+            names.setdefault(step.name.text, step.name)
+        elif not isinstance(step, Where):
+            for cell in step.pattern:
+                if isinstance(cell, Name) and cell.text != ANYTHING:
+                    names.setdefault(cell.text, cell)
+    return names
 
 
 class _SesReader(FormulaReader):
@@ -134,14 +160,7 @@ class _SesReader(FormulaReader):
         return family.Rows(_plain(relation), rows)
 
     def on_indexing(self, entity: End, query: Query) -> Statement:
-        names: dict[str, Name] = {}
-        for step in query:
-            if isinstance(step, Counting):
-                names.setdefault(step.name.text, step.name)
-            elif not isinstance(step, Where):
-                for cell in step.pattern:
-                    if isinstance(cell, Name) and cell.text != ANYTHING:
-                        names.setdefault(cell.text, cell)
+        names = _bound_by(query)
         if not names:
             raise SescError("this sentence names no index", self.sentence.span)
         return family.Indexing(_plain(entity), tuple(names.values()), query)
@@ -179,6 +198,11 @@ class _SesReader(FormulaReader):
         return word.text.lower()
 
     def on_port(self, name: Name, indices: Any) -> Port:
+        # The paper writes Spike_i for a port per index. As a plain name, it would be one port.
+        stem, _, last = name.text.rpartition("_")
+        if stem and last in _bound_by(self.loops):
+            hint = f"for a port per index write {stem} ({last}); for one port, give it another name"
+            raise SescError(f"{name.text} does not vary with {last}", name.span, hint)
         return Port(name.text, indices or ())
 
     def on_exact_port(self, name: Literal) -> Port:

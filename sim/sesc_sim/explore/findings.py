@@ -150,7 +150,7 @@ class Appraisal:
     def _runs(self, rows: Array) -> list[Run]:
         trials, outcomes = self._history.trials, self._history.outcomes
         numbers = (number for row in rows for number in self._points[row].trials)
-        return [Run(*trials[n], *outcomes[n]) for n in numbers if outcomes[n].status == "ok"]
+        return [Run._make(trials[n] + outcomes[n]) for n in numbers if outcomes[n].status == "ok"]
 
     def _peak(self, rows: Array, ranges: dict[str, Input]) -> Peak:
         runs = self._runs(rows)

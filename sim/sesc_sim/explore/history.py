@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 import numpy as np
 
@@ -55,7 +55,7 @@ class History:
                 for point in points:
                     self._add(str(point["step"]), point["params"], point["seeds"])
             case {"plan": {"space": space, **settings}}:
-                self.plans.append(Plan(Space(space), **settings))
+                self.plans.append(Plan(Space(space), **cast("dict[str, Any]", settings)))
                 self.stage_start = len(self.trials)
             case {"objective": str(fingerprint)}:
                 self.objective = fingerprint

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
 from numbers import Real as Number
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -188,7 +188,7 @@ def as_input(given: Any) -> Input:
         case [*_]:
             return Choice(given)
         case {"real": [low, high], **rest} if rest.keys() <= {"log", "step"}:
-            return Real(low, high, **rest)
+            return Real(low, high, **cast("dict[str, Any]", rest))
         case {"integer": [low, high], **rest} if not rest:
             return Integer(low, high)
         case {"choice": options, **rest} if not rest:

@@ -115,7 +115,7 @@ class Space:
     def spanning(self, name: str, points: Array) -> Input:
         """The narrowest range of one input that holds the points."""
         kind = self.inputs[name]
-        values = {kind.decode(point[self.columns[name]]) for point in points}
+        values: set[Any] = {kind.decode(point[self.columns[name]]) for point in points}
         if isinstance(kind, Choice):
             return Choice([option for option in kind.options if option in values])
         return replace(kind, low=min(values), high=max(values))

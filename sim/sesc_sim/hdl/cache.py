@@ -23,7 +23,7 @@ def cached(purpose: str, inputs: object, make: Callable[[Path], object]) -> Path
     digest = hashlib.sha256(json.dumps(inputs, default=str).encode()).hexdigest()[:32]
     folder = cache_folder(purpose).absolute() / digest
     if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
+        _prepare(folder.parent)
         with FileLock(f"{folder}.lock"):
             if not folder.exists():
                 _make_whole(folder, make)
@@ -31,6 +31,13 @@ def cached(purpose: str, inputs: object, make: Callable[[Path], object]) -> Path
     with suppress(OSError):
         os.utime(folder)
     return folder
+
+
+def _prepare(parent: Path) -> None:
+    with suppress(OSError):
+        parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(parent, os.W_OK):
+        raise SimulationError(f"cannot write to the cache {parent}: set SESC_CACHE to move it")
 
 
 def _make_whole(folder: Path, make: Callable[[Path], object]) -> None:

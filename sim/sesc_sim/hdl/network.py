@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sesc_sim.hdl.cache import scratch
 from sesc_sim.hdl.cocotb_runner import Simulator, run_cocotb
-from sesc_sim.hdl.tools import run_program
+from sesc_sim.hdl.programs import run_program
 from sesc_sim.hdl.verilator import build
 
 PROBE, LOG = "sesc_probe", "messages.log"

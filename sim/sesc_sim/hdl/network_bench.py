@@ -1,4 +1,4 @@
-"""The cocotb bench behind `run_watched`. It runs inside the simulator, and acts on falling edges."""
+"""The cocotb bench behind `run_watched`. It runs in the simulator, and acts on falling edges."""
 
 import random
 from collections import deque

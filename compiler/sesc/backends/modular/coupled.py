@@ -170,7 +170,9 @@ class Coupled(Builder):
         ):
             if len(set(column)) == 1:
                 net = self.circuit.net(column[0])
-            elif (net := self.lifted.get((*column, width))) is None:
+            elif (*column, width) in self.lifted:
+                net = self.lifted[(*column, width)]
+            else:
                 wish = f"{self.node.members[number].name}_{name}"
                 net = self.lifted[(*column, width)] = self.parameter(wish, width)
             arguments[name] = Port(net, width)

@@ -111,7 +111,10 @@ class Expressions:
         rows = [self._lower(row, scope, known) for row in each.rows]
         keys: list[Key] = [(Space.LOCAL, name) for name in each.names]
         results = [
-            self.lower(each.body, ChainMap(dict(zip(keys, items, strict=True)), cast(dict, scope)))
+            self.lower(
+                each.body,
+                ChainMap(dict(zip(keys, items, strict=True)), cast("dict[Key, Signal]", scope)),
+            )
             for items in zip(*(self.signals.parts(row) for row, _ in rows), strict=True)
         ]
         row = self.signals.bundle([item for item, _ in results], each.type)

@@ -41,8 +41,8 @@ def refuse_unbuildable(system: System, layout: Layout) -> None:
 
 
 def _examine(behaviour: Behaviour, layout: Layout, errors: Errors) -> None:
-    named = (*behaviour.parameters, *behaviour.variables, *behaviour.inputs, *behaviour.outputs)
-    kinds = {each.type: behaviour.start.span for each in named if each.type}
+    named = (behaviour.parameters, behaviour.variables, behaviour.inputs, behaviour.outputs)
+    kinds = {each.type: behaviour.start.span for group in named for each in group if each.type}
     for expression, span in _sentences(behaviour):
         for part in parts(expression):
             if isinstance(part.type, Row):

@@ -36,10 +36,8 @@ def finish_top(top: Coupled, system: System, reset_low: bool) -> Built:
     c.output("settled", c.not_(status.due))
     c.output("passive", c.not_(c.any([status.due, status.waiting])))
     c.output("fault", fault)
-    if top.settings.skips:
-        advance = _skip(top, idle, now, pace)
-    else:
-        advance = _follow(top, idle, pace, reset)
+    skips = top.settings.skips
+    advance = _skip(top, idle, now, pace) if skips else _follow(top, idle, pace, reset)
     c.named(advance, "advance", "the ticks that pass at the next clock edge")
     c.update(now, c.add(now, advance), reset=reset)
 

@@ -30,7 +30,7 @@ def tree_scores(circuit: Circuit, tree: Tree, ask: Ask, class_names: Sequence[st
 
 def _by_answers(
     circuit: Circuit, tree: Tree, ask: Ask, questions: list[Question]
-) -> tuple[Net, list[Scores]]:
+) -> tuple[Net, Sequence[Scores]]:
     """Few questions index the scores themselves: one LUT for each bit of a score."""
     place = {question: bit for bit, question in enumerate(reversed(questions))}
     rows = []

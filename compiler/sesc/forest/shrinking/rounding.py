@@ -106,7 +106,8 @@ class Rounding:
         merit = np.where(within & (gains > 0), gains - np.abs(after - self.exact.flat[cell]) / 2, 0)
         best = int(merit.argmax())
         if merit[best]:
-            self._move(*divmod(int(cell[best]), self.scores.shape[1]), int(steps[best]))
+            leaf, column = divmod(int(cell[best]), self.scores.shape[1])
+            self._move(leaf, column, int(steps[best]))
         return bool(merit[best])
 
     def _move(self, node: int, column: int, step: int) -> None:

@@ -135,7 +135,8 @@ class _Checker:
                     reactions[name].append(reaction)
         actions = [*members.opening, *members.actions(script.first_settings)]
         start = self._entering(self.first.name, None, actions, self._hold(self.first))
-        for choices in (*sends.values(), *exits.values()):
+        endings: list[list[Send] | list[Transition]] = [*sends.values(), *exits.values()]
+        for choices in endings:
             if len(choices) > MOST_CHOICES:
                 problem = f"more than {MOST_CHOICES:,} sentences like this end one state"
                 self.errors.add(problem, choices[-1].span, "look the case up in a list instead")

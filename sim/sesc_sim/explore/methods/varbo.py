@@ -43,7 +43,7 @@ def _keep_looking(round_: Round) -> bool:
     if not found or share < _SURVEY_SHARES[0]:
         return True
     visits = 0.7 * np.mean([np.isin(band.rows, even).sum() for band in found])
-    stray_rate = min(np.mean([len(band.strays) / len(band.rows) for band in found]), 0.8)
+    stray_rate = min(float(np.mean([len(band.strays) / len(band.rows) for band in found])), 0.8)
     missed = (1 - stray_rate) ** visits
     return bool(share < _SURVEY_SHARES[1] and missed > _MISS_CHANCE * len(found) ** 2)
 

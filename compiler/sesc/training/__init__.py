@@ -1,0 +1,1 @@
+"""Trains the most accurate forest that fits a number of LUTs."""
