@@ -17,7 +17,7 @@ _PUBLIC = {
     "train": "sesc.models.fitting",
     "shrink": "sesc.models.shrinking",
     "regex": "sesc.models.automaton",
-    "train_to_budgets": "sesc.models.fitting",
+    "train_to_budgets": "sesc.models.budgets",
     "LutForestClassifier": "sesc.estimator",
     "compare": "sesc.models.hierarchy",
     "minimise": "sesc.models.hierarchy",

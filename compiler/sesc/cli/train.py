@@ -56,10 +56,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _train_to_budgets(arguments: argparse.Namespace, options: dict[str, Any]) -> None:
-    from sesc.models.fitting import train_to_budgets
+    from sesc.models.budgets import train_to_budgets
     from sesc.models.forest import ForestModel
-    from sesc.training.sweep import plot
+    from sesc.training.sweep import picture_format, plot
 
+    if arguments.plot:
+        picture_format(arguments.plot)
     options |= _given(arguments, "seed", "ignore", "teacher", "effort")
     results = train_to_budgets(arguments.data, arguments.label, arguments.luts, **options)
     for luts, result in zip(arguments.luts, results, strict=True):

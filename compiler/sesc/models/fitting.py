@@ -17,6 +17,11 @@ from sesc.tables.samples import read_training_set
 MOST_TREES = 100_000
 
 
+def check_seed(seed: int) -> None:
+    if not 0 <= seed < 1 << 32:
+        raise UsageError(f"--seed must be from 0 to {(1 << 32) - 1:,}")
+
+
 def train(
     path: str | PathLike[str],
     label: str,
@@ -37,8 +42,7 @@ def train(
         raise UsageError(f"--trees must be from 1 to {MOST_TREES:,}")
     if depth is not None and not 1 <= depth < 1 << 31:
         raise UsageError(f"--depth must be from 1 to {(1 << 31) - 1:,}")
-    if not 0 <= seed < 1 << 32:
-        raise UsageError(f"--seed must be from 0 to {(1 << 32) - 1:,}")
+    check_seed(seed)
     samples, labels = read_training_set(Path(path), label, ignore)
     features = declare_features(samples.names, input_type, round_inputs)
     rows = typed_rows(features, samples.values, samples.place)

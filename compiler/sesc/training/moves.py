@@ -1,6 +1,6 @@
 """The inner loops of the search, compiled by Numba.
 
-A table asks six questions and adds its weight to one class, or nothing. Bit j of a row's cell is
+A table asks six questions and adds a point to one class, or nothing. Bit j of a row's cell is
 the answer to question j, and that bit of `truth` is the table's output. A row's merit is its
 weight times the square root of the softmax probability of its label, so a hopeless row counts
 for little.
@@ -22,6 +22,10 @@ _ONE = np.float32(1)
 _FORBIDDEN = 1e9
 # A cell that few rows reach follows the cells that differ from it in one answer.
 _NEIGHBOURLINESS = 0.01
+# Synthesis merges a table with comparators that read the same bits, at about this many LUTs a pair.
+_TANGLE = 0.4
+# About how many rows judge a move, and how many propose it.
+_JUDGES, _SCOUTS = 6000, 600
 
 
 class Rows(NamedTuple):
@@ -34,12 +38,11 @@ class Rows(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """Each table's questions, outputs, class and weight; and how many tables ask each question."""
+    """Each table's questions, outputs and class; and how many tables ask each question."""
 
     asks: Array
     truth: Array
     owner: Array
-    weight: Array
     uses: Array
 
 
@@ -49,11 +52,7 @@ class Climate(NamedTuple):
     sharpness: float  # logits for each point of score
     heat: float
     price: float  # of one LUT
-    sharing: float  # a comparator that n tables use is priced at n ** sharing
     room: int  # the LUTs that comparators may still take
-    judges: int  # about how many rows judge a move
-    scouts: int  # and how many propose it
-    power: int
 
 
 def _compiled(function: _Function) -> _Function:
@@ -75,6 +74,7 @@ def improve_class(
     tables: Tables,
     chosen: Array,
     costs: Array,
+    features: Array,
     scores: Array,
     odds: Array,
     noise: Array,
@@ -88,21 +88,20 @@ def improve_class(
     fixed, moving = _rivals(rows.labels, odds, owner, climate.sharpness)
     cells, fresh = np.empty(count, np.uint8), np.empty(count, np.uint8)
     gains, judges = np.empty(count, np.float32), np.empty(count, np.uint32)
-    room = climate.room
+    room, factor = climate.room, np.float32(np.exp(climate.sharpness))
     for t in chosen:
         asks, truth = tables.asks[t], tables.truth[t]
-        factor = np.float32(np.exp(climate.sharpness * tables.weight[t]))
         luck = noise[int(noise[t % count] * count) :]
         find_cells(rows.by_question, asks, cells)
-        total = _gains(rows, owner, cells, truth, factor, fixed, moving, gains, climate.power)
+        total = _gains(rows, owner, cells, truth, factor, fixed, moving, gains)
         if total <= 0:
             continue
-        judging = judges[: _draw(gains, np.float32(total / climate.judges), luck, judges, fresh)]
+        judging = judges[: _draw(gains, np.float32(total / _JUDGES), luck, judges, fresh)]
         for q in asks:
             tables.uses[q] -= 1
             room += costs[q] * (tables.uses[q] == 0)
         prices = _prices(costs, tables.uses, climate)
-        offers = _scout(rows, judging, cells, gains, total / climate.scouts, asks, prices, luck)
+        offers = _scout(rows, judging, cells, gains, total / _SCOUTS, asks, prices, luck)
         sums = np.zeros(4 * CELLS)
         first, second = rows.by_question[offers[ASKED]], rows.by_question[offers[ASKED + 1]]
         for i in judging:
@@ -110,16 +109,17 @@ def improve_class(
         needs = np.zeros(ASKED + 2, np.int64)
         for j in range(ASKED + 2):
             needs[j] = costs[offers[j]] * (tables.uses[offers[j]] == 0)
-        tables.truth[t] = _choose(sums, offers, prices, needs, room, climate.heat, luck, asks)
+        charges = _charges(offers, prices, costs, features, climate.price)
+        tables.truth[t] = _choose(sums, offers, charges, needs, room, climate.heat, luck, asks)
         for q in asks:
             room -= costs[q] * (tables.uses[q] == 0)
             tables.uses[q] += 1
         find_cells(rows.by_question, asks, fresh)
-        after, weight, score = tables.truth[t], tables.weight[t], scores[owner]
+        after, score = tables.truth[t], scores[owner]
         labels, inverse = rows.labels, _ONE / factor
         for i in range(count):
             change = np.int16((after >> fresh[i] & 1) - (truth >> cells[i] & 1))
-            score[i] += change * weight
+            score[i] += change
             step = factor if (change > 0) != (labels[i] == owner) else inverse
             moving[i] *= step if change else _ONE
 
@@ -157,18 +157,13 @@ def _gains(
     fixed: Array,
     moving: Array,
     gains: Array,
-    power: int,
 ) -> float:
     """Each row's merit if the table gives 1, less that if it gives 0; and their absolute sum."""
     total, inverse, labels, weights = np.float32(0), _ONE / factor, rows.labels, rows.weights
     for i in range(len(cells)):
         wrong = (truth >> cells[i] & 1 == 1) != (labels[i] == owner)
-        now = _ONE / (fixed[i] + moving[i])
-        flipped = _ONE / (fixed[i] + moving[i] * (inverse if wrong else factor))
-        if power > 0:
-            now, flipped = np.sqrt(now), np.sqrt(flipped)
-        if power > 1:
-            now, flipped = np.sqrt(now), np.sqrt(flipped)
+        now = _ONE / np.sqrt(fixed[i] + moving[i])
+        flipped = _ONE / np.sqrt(fixed[i] + moving[i] * (inverse if wrong else factor))
         size = weights[i] * abs(flipped - now)
         gains[i] = size if labels[i] == owner else -size
         total += size
@@ -191,11 +186,11 @@ def _draw(gains: Array, least: np.float32, luck: Array, judges: Array, kept: Arr
 
 @_compiled
 def _prices(costs: Array, uses: Array, climate: Climate) -> Array:
-    """What one more use of each question costs."""
+    """What one more use of each question costs: n uses cost the square root of n."""
     prices = np.empty(len(costs))
     for q in range(len(costs)):
         n = uses[q]
-        share = (n + 1.0) ** climate.sharing - n**climate.sharing if n and costs[q] else 1.0
+        share = np.sqrt(n + 1.0) - np.sqrt(n) if n and costs[q] else 1.0
         prices[q] = climate.price * costs[q] * share
     return prices
 
@@ -260,6 +255,17 @@ def _scout(
 
 
 @_compiled
+def _charges(offers: Array, prices: Array, costs: Array, features: Array, price: float) -> Array:
+    """What each offer costs, on the diagonal, and what each pair costs besides."""
+    charges = np.zeros((len(offers), len(offers)))
+    for a, first in enumerate(offers):
+        for b, second in enumerate(offers):
+            tangled = features[first] == features[second] and costs[first] + costs[second] > 0
+            charges[a, b] = prices[first] if a == b else tangled * _TANGLE * price
+    return charges
+
+
+@_compiled
 def _without(sums: Array, bit: int, into: Array) -> None:
     """Merge the cells that differ only in one answer."""
     for cell in range(len(into)):
@@ -272,7 +278,7 @@ def _without(sums: Array, bit: int, into: Array) -> None:
 def _choose(
     sums: Array,
     offers: Array,
-    prices: Array,
+    charges: Array,
     needs: Array,
     room: int,
     heat: float,
@@ -292,7 +298,9 @@ def _choose(
             if repeats or needed - needs[high] - needs[low] > max(room, held):
                 continue
             _without(seven, low, six)
-            value = prices[offers[high]] + prices[offers[low]]
+            value = -charges[high, low]
+            for j in range(ASKED + 2):
+                value += charges[high, j] + charges[low, j]
             value -= heat * np.log(1e-9 - np.log(luck[2 + 8 * high + low] * 0.999 + 1e-9))
             for gain in six:
                 value += max(gain, 0.0)
@@ -322,7 +330,6 @@ def try_replacing(
     new: int,
     needed: float,
     sharpness: float,
-    power: int,
 ) -> None:
     """Ask `new` wherever `old` is asked, if that gains more merit than is `needed`."""
     users, differing = np.empty(len(tables.asks), np.int64), np.empty(len(rows.labels), np.int64)
@@ -344,15 +351,15 @@ def try_replacing(
         i, score = differing[n], changed[n]
         for k in range(len(scores)):
             score[k] = scores[k, i]
-        gain -= rows.weights[i] * _likelihood(score, rows.labels[i], sharpness, power)
+        gain -= rows.weights[i] * _merit(score, rows.labels[i], sharpness)
         for t in users[:user_count]:
             cell = flip = 0
             for j in range(ASKED):
                 cell |= rows.by_row[i, tables.asks[t, j]] << j
                 flip |= (tables.asks[t, j] == old) << j
             change = (tables.truth[t] >> (cell ^ flip) & 1) - (tables.truth[t] >> cell & 1)
-            score[tables.owner[t]] += change * tables.weight[t]
-        gain += rows.weights[i] * _likelihood(score, rows.labels[i], sharpness, power)
+            score[tables.owner[t]] += change
+        gain += rows.weights[i] * _merit(score, rows.labels[i], sharpness)
     if gain > needed:
         for n in range(count):
             for k in range(len(scores)):
@@ -366,9 +373,9 @@ def try_replacing(
 
 
 @_compiled
-def _likelihood(score: Array, label: int, sharpness: float, power: int) -> float:
+def _merit(score: Array, label: int, sharpness: float) -> float:
     total = 1.0
     for k in range(len(score)):
         if k != label:
             total += np.exp(sharpness * (score[k] - score[label] + (0.5 if k < label else -0.5)))
-    return float(total ** -(0.5**power))
+    return float(1 / np.sqrt(total))

@@ -61,7 +61,7 @@ class Tool(NamedTuple):
 @cache
 def tool(name: str) -> Tool:
     """A working copy of 'verilator', 'yosys' or 'icarus', installed now if there is none."""
-    return _usable(name) or install(name)
+    return usable(name) or install(name)
 
 
 def copies(name: str) -> Iterator[Tool]:
@@ -113,7 +113,7 @@ def cpp_compiler(verilator: Tool) -> str | None:
     return next(filter(None, (shutil.which(n, path=verilator.search_path) for n in names)), None)
 
 
-def _usable(name: str) -> Tool | None:
+def usable(name: str) -> Tool | None:
     return next((copy for copy in copies(name) if not copy.fault), None)
 
 

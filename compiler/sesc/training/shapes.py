@@ -1,0 +1,57 @@
+"""The ways to spend a budget of LUTs on tables, sums and comparators."""
+
+import math
+from bisect import bisect_right
+from typing import NamedTuple
+
+from sesc.diagnostics import UsageError
+from sesc.rtl.netlist import LUT_INPUTS
+
+MOST_TABLES = 2048
+_ROWS_A_TABLE = 4
+_COMPARATOR_SHARES = (0.04, 0.15, 0.28, 0.42)
+# To cut delay, synthesis copies parts of comparators into the tables that they feed.
+_COPYING = 1.25
+
+
+class Shape(NamedTuple):
+    """How many tables a class has, and the LUTs that comparators may take."""
+
+    tables: int
+    comparators: int
+
+
+def expected_luts(classes: int, shape: Shape) -> int:
+    return _fixed_luts(classes, shape.tables) + math.ceil(_COPYING * shape.comparators)
+
+
+def resized(classes: int, shape: Shape, luts: int) -> Shape:
+    """A shape for about `luts`, with no more tables, that keeps most of its comparators."""
+    tables, kept = shape.tables, shape.comparators * 3 // 4
+    while tables > 1 and expected_luts(classes, Shape(tables, kept)) > luts:
+        tables -= 1
+    return _filled(classes, tables, luts)
+
+
+def _filled(classes: int, tables: int, luts: int) -> Shape:
+    return Shape(tables, max(int((luts - _fixed_luts(classes, tables)) / _COPYING), 0))
+
+
+def _fixed_luts(classes: int, tables: int) -> int:
+    """The LUTs of the tables, their sums and the argmax; fitted to Yosys on random tables."""
+    bits, chained = tables.bit_length(), tables > LUT_INPUTS
+    if classes == 2:
+        return tables + (math.ceil(0.57 * tables) if chained else 1)
+    sums = tables / 2 if chained else bits * (tables > 1)
+    argmax = (classes - 1.8) * bits * (1.95 if chained else 1.55)
+    return math.ceil(classes * (tables + sums) + argmax)
+
+
+def shapes_for(luts: int, classes: int, rows: int) -> list[Shape]:
+    """A few shapes that fit, the one with most tables last."""
+    if luts < (least := _fixed_luts(classes, 1)):
+        raise UsageError(f"{classes} classes need a budget of at least {least} LUTs, not {luts}")
+    most = min(MOST_TABLES, rows // _ROWS_A_TABLE) // (1 if classes == 2 else classes)
+    sizes = [_fixed_luts(classes, tables) for tables in range(1, max(most, 1) + 1)]
+    counts = {max(bisect_right(sizes, luts * (1 - share)), 1) for share in _COMPARATOR_SHARES}
+    return [_filled(classes, tables, luts) for tables in sorted(counts)]
