@@ -20,6 +20,7 @@ _PUBLIC = {
     "train_to_budgets": "sesc.models.budgets",
     "LutForestClassifier": "sesc.estimator",
     "compare": "sesc.models.hierarchy",
+    "check_homomorphism": "sesc.models.hierarchy",
     "minimise": "sesc.models.hierarchy",
     "explore": "sesc_sim.explore.study",
     "Study": "sesc_sim.explore.study",

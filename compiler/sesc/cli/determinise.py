@@ -2,7 +2,10 @@
 
 import argparse
 
-from sesc.cli.automaton_options import add_rewrite_options, rewrite
+from sesc.cli.rewriting import add_rewrite_options, rewrite
+from sesc.diagnostics import SescError
+from sesc.models.automaton import AutomatonModel
+from sesc.models.base import Model
 
 EXAMPLE = "sesc determinise rules.ses -o dfa.ses"
 
@@ -12,4 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return rewrite(arguments, lambda model: model.determinised())
+    return rewrite(arguments, _determinised)
+
+
+def _determinised(model: Model) -> Model:
+    if not isinstance(model, AutomatonModel):
+        raise SescError(f"{model.name} is no acceptor or generator")
+    return model.determinised()

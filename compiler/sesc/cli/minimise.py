@@ -1,10 +1,12 @@
-"""sesc minimise: the deterministic automaton with the fewest states."""
+"""sesc minimise: the deterministic automaton, or the finite behaviour, with the fewest states."""
 
 import argparse
 
-from sesc.cli.automaton_options import add_rewrite_options, rewrite
+from sesc.cli.rewriting import add_rewrite_options, rewrite
 
-EXAMPLE = "sesc minimise rules.ses -o dfa.ses"
+EXAMPLE = """\
+sesc minimise rules.ses -o dfa.ses
+sesc minimise Counter.dnl -o Small.dnl"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,4 +14,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return rewrite(arguments, lambda model: model.minimised())
+    from sesc.models.hierarchy import minimise
+
+    return rewrite(arguments, minimise)

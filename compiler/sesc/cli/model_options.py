@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a .ses file")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .ses file, or a lone .dnl")
     group = parser.add_argument_group("pruning")
     group.add_argument("--pes", type=Path, metavar="FILE", help="a .pes file that prunes the model")
     for flag, shape, meaning in (
@@ -17,7 +17,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         ("--set", "KEY=VALUE", "set a constant, a variable, a parameter or a multiplicity"),
     ):
         group.add_argument(
-            flag, type=_pair, action="append", default=[], metavar=shape, help=meaning
+            flag, type=key_and_value, action="append", default=[], metavar=shape, help=meaning
         )
     group.add_argument(
         "--sample", type=int, metavar="SEED", help="draw the choices that are left open"
@@ -32,7 +32,7 @@ def model_choices(arguments: argparse.Namespace) -> "Choices | None":
     return Choices(dict(arguments.select), dict(arguments.set), arguments.sample)
 
 
-def _pair(text: str) -> tuple[str, str]:
+def key_and_value(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key.strip() and equals and value.strip()):
         raise argparse.ArgumentTypeError(f"{text!r} is not like Pump.size=Big")

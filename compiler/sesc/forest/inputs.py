@@ -40,6 +40,15 @@ def typed_rows(
     return rows
 
 
+def raw_rows(features: Sequence[Feature], rows: Floats) -> Floats:
+    """A raw value for each typed one: the middle of its step, where it is scaled."""
+    raw = rows.copy()
+    for column, feature in zip(raw.T, features, strict=True):
+        if feature.scaling:
+            column[:] = feature.scaling.origin + (column + 0.5) * feature.scaling.step
+    return raw
+
+
 def _why_not(feature: Feature, value: float) -> tuple[str, str | None]:
     kind = feature.type
     if np.isnan(value):

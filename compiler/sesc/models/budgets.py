@@ -11,7 +11,7 @@ import numpy as np
 from sesc.backends.design import HardwareOptions
 from sesc.backends.fused_forest import fused_forest
 from sesc.diagnostics import Place, SescError, UsageError
-from sesc.forest.inputs import typed_rows
+from sesc.forest.inputs import raw_rows, typed_rows
 from sesc.forest.ir import Feature, Forest, Label
 from sesc.forest.types import Floats
 from sesc.importers.convert import InputTypes, declare_features
@@ -23,7 +23,7 @@ from sesc.rtl.names import legal
 from sesc.rtl.netlist import LUT_INPUTS
 from sesc.tables.labels import Labels
 from sesc.tables.samples import read_training_set
-from sesc.training.scaling import raw_rows, scaled_features
+from sesc.training.scaling import scaled_features
 from sesc.training.search import Task, Trained, train_within
 from sesc.training.teachers import Teacher
 from sesc_sim.hdl.tools import usable

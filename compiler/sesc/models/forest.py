@@ -60,7 +60,11 @@ class ForestModel(Model):
 
     def predict(self, X: npt.ArrayLike) -> npt.NDArray[Any]:
         """Each row's label, or a regressor's number. A data frame's columns match by name."""
-        return self._meanings(self._predictor.answers(self._typed(X)))
+        return self.answers(self._typed(X))
+
+    def answers(self, rows: Floats) -> npt.NDArray[Any]:
+        """`predict` for rows that are already of the inputs' types."""
+        return self._meanings(self._predictor.answers(rows))
 
     def scores(self, X: npt.ArrayLike) -> Integers:
         """Each row's whole-number total for each class, as the hardware adds them up."""

@@ -20,22 +20,15 @@ if TYPE_CHECKING:
 _MOST_NAMED = 5
 
 
-class NetworkModel(Model):
+class RunnableNetwork(Model):
     """The leaves' behaviours are looked for in `folder`."""
 
-    def __init__(self, structure: Structure, text: str, folder: Path) -> None:
-        self.structure, self._text, self.folder = structure, text, folder
-
-    @property
-    def name(self) -> str:
-        return self.structure.name
+    def __init__(self, text: str, folder: Path) -> None:
+        self._text, self.folder = text, folder
 
     @property
     def text(self) -> str:
         return self._text
-
-    def network(self, stage: Stage = "pruned") -> Network:
-        return self._network if stage == "pruned" else self.structure.network(stage)
 
     def system(self) -> "System":
         return self._system
@@ -44,8 +37,6 @@ class NetworkModel(Model):
         """A structure is sound even if it cannot run yet, so what it lacks is only reported."""
         from sesc.passes.behaviours.find import lacking_behaviours
 
-        if choices := self.structure.choices:
-            return f"{self.name}, a family of networks; open: {_some(c.key for c in choices)}"
         network = self.network()
         if lacking := lacking_behaviours(network, [self.folder]):
             needs = "; ".join(f"{reason} {_some(kinds)}" for reason, kinds in lacking.items())
@@ -65,7 +56,7 @@ class NetworkModel(Model):
     def run_lines(self, request: RunRequest) -> Iterator[str]:
         from sesc_sim.devs import reporting
 
-        system, model, inputs = self._prepared(request.input)
+        system, model, inputs = self.prepared(request.input)
         if request.on == "devs":
             sim = model.start(request.seed, bool(request.trace), request.show_ignored)
             for event in inputs:
@@ -89,7 +80,7 @@ class NetworkModel(Model):
     def cross_check(self, request: VerifyRequest) -> Verdict:
         from sesc.checking import modular
 
-        system, model, inputs = self._prepared(request.input)
+        system, model, inputs = self.prepared(request.input)
         agreed, report = modular.cross_check(
             system,
             inputs if request.input else None,
@@ -103,16 +94,12 @@ class NetworkModel(Model):
         return Verdict(agreed, report)
 
     @cached_property
-    def _network(self) -> Network:
-        return self.structure.network()
-
-    @cached_property
     def _system(self) -> "System":
         from sesc.passes.bind import bind
 
         return bind(self.network(), [self.folder])
 
-    def _prepared(self, path: Path | None) -> tuple["System", "devs.Model", list["devs.Event"]]:
+    def prepared(self, path: Path | None) -> tuple["System", "devs.Model", list["devs.Event"]]:
         """The system, made ready for the times, bags and texts in a table of inputs."""
         from sesc.backends.python import load
         from sesc.passes.behaviours.words import texts
@@ -135,6 +122,30 @@ class NetworkModel(Model):
         if options.style not in (None, "modular"):
             raise UsageError(f"{self.name} is a general network, so its only style is modular")
         return options
+
+
+class NetworkModel(RunnableNetwork):
+    """The network that an SES describes, or the family of them if choices are open."""
+
+    def __init__(self, structure: Structure, text: str, folder: Path) -> None:
+        super().__init__(text, folder)
+        self.structure = structure
+
+    @property
+    def name(self) -> str:
+        return self.structure.name
+
+    def network(self, stage: Stage = "pruned") -> Network:
+        return self._network if stage == "pruned" else self.structure.network(stage)
+
+    def summary(self) -> str:
+        if choices := self.structure.choices:
+            return f"{self.name}, a family of networks; open: {_some(c.key for c in choices)}"
+        return super().summary()
+
+    @cached_property
+    def _network(self) -> Network:
+        return self.structure.network()
 
 
 def _ticks(model: "devs.Model", until: Fraction | None) -> int | None:

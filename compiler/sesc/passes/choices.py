@@ -37,13 +37,13 @@ def selections_of(
     for key, option in choices.select.items():
         *place, label = key.split(".")
         if label == MULTIPLICITY:
-            selections.append(Selection("count", tuple(place), label, _value(key, option)))
+            selections.append(Selection("count", tuple(place), label, read_value(key, option)))
         else:
             label = ASPECT if label == "aspects" else label
             selections.append(Selection("select", tuple(place), label, option))
     for key, given in choices.set.items():
         *place, label = key.split(".")
-        value = _value(key, given)
+        value = read_value(key, given)
         if label == MULTIPLICITY or (label in labels and label not in variables):
             if isinstance(value, str):
                 raise UsageError(f"{key} is a choice", None, f"write --select {key}={value}")
@@ -61,7 +61,7 @@ def selections_of(
     return selections, constants
 
 
-def _value(key: str, given: Argument) -> Argument:
+def read_value(key: str, given: Argument) -> Argument:
     """Text is read as a number, a truth, a list or a quotation where it is one."""
     if not isinstance(given, str):
         return given

@@ -28,13 +28,6 @@ def scaled_features(declared: Sequence[Feature], raw: Floats, labels: Array) -> 
     return features
 
 
-def raw_rows(features: Sequence[Feature], rows: Floats) -> Floats:
-    """The raw value in the middle of each typed value's step."""
-    scalings = [feature.scaling or Scaling(-0.5, 1) for feature in features]
-    origins, steps = np.array([scaling[:2] for scaling in scalings]).T
-    return np.asarray(origins + (rows + 0.5) * steps)
-
-
 def _scaling(
     known: Floats, kind: InputType, whole: bool, may_narrow: bool
 ) -> tuple[InputType, Scaling]:

@@ -1,0 +1,45 @@
+"""What the benchmarks share: outside data, timed commands, and tables in Markdown."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+TABULAR = SHARED / "data" / "tabular"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    printed: str
+
+
+def run(*command, folder=None):
+    """Wall time and peak memory of a command that must succeed."""
+    start = time.perf_counter()
+    child = subprocess.Popen([*map(str, command)], cwd=folder, stdout=subprocess.PIPE, text=True)
+    printed = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {command}\n{printed}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024, printed)
+
+
+def sesc_command(*words, folder=None):
+    return run(sys.executable, "-m", "sesc", *words, folder=folder)
+
+
+def heading(*names):
+    print()
+    row(*names)
+    row(*["---"] * len(names))
+
+
+def row(*cells):
+    print(
+        "|", " | ".join(f"{c:,}" if isinstance(c, int) else str(c) for c in cells), "|", flush=True
+    )

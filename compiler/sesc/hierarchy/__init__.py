@@ -1,0 +1,1 @@
+"""The specification hierarchy as tools: equal I/O behaviour, homomorphism, minimal realisation."""
