@@ -1,7 +1,10 @@
 """Seeded random patterns and strings, and what Python's `re` says of them."""
 
 import re
+import tomllib
 import warnings
+
+import sesc
 
 LETTERS = b"aab_B1 \n\xe9"
 _ATOMS = [
@@ -70,3 +73,33 @@ def expected(patterns, strings, search):
     compiled = [re.compile(pattern) for pattern in patterns]
     tests = [each.search if search else each.fullmatch for each in compiled]
     return [[number for number, test in enumerate(tests) if test(string)] for string in strings]
+
+
+def random_acceptor(rng, count, search):
+    """Random patterns that sesc takes, and their acceptor. It refuses some look-arounds."""
+    patterns = []
+    while len(patterns) < count:
+        pattern = random_pattern(rng)
+        try:
+            sesc.regex(pattern, search=search)
+        except sesc.SescError:
+            assert any(look.encode() in pattern for look in _LOOKS)
+        else:
+            patterns.append(pattern)
+    return patterns, sesc.regex(patterns, search=search)
+
+
+def fowler_cases(shared):
+    """Each pattern, as for re.search, with its string and whether the suite says it matches."""
+    cases = []
+    for file in sorted((shared / "data" / "regex" / "fowler").glob("*.toml")):
+        for case in tomllib.loads(file.read_text())["test"]:
+            # Python has no POSIX classes, so those are spelt out.
+            pattern = case["regex"].replace("[:upper:]", "A-Z").replace("[:lower:]", "a-z")
+            pattern = rf"\A(?:{pattern})" if case.get("anchored") else pattern
+            pattern = f"(?i){pattern}" if case.get("case-insensitive") else pattern
+            haystack = case["haystack"].encode()
+            if case.get("unescape"):
+                haystack = haystack.decode("unicode_escape").encode("latin-1")
+            cases.append((pattern.encode(), haystack, bool(case["matches"])))
+    return cases

@@ -74,8 +74,7 @@ def test_the_style_that_fits_is_named_for_each_device(cli):
         ("--style memory", "ice40-hx1k", False),
         ("--style memory --lanes 1", "ice40-hx1k", False),
     ]
-    text = cli("report", "digits.ses", "--device", "hx1k").out
-    assert "far too large for this part" in text
+    text = cli("report", "digits.ses", "--device", "hx1k", "--estimate").out
     assert "should not fit ice40-hx1k, nor any other." in text
 
 

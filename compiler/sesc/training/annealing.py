@@ -21,8 +21,8 @@ from sesc.training.questions import Menu
 from sesc.training.shapes import Shape
 
 # Each pair is for the start and the end of cooling.
-_HEAT = (2e-4, 1e-5)
-_SHARPNESS = (3.5, 5.5)
+_HEAT = (8e-5, 3e-6)
+_SHARPNESS = (4.5, 7.5)
 _PRICE = 2e-3
 _SWEEPS_A_SHIFT = 4
 _MOST_LOGIT = 30

@@ -12,20 +12,25 @@ from sesc.training.teachers import Teacher, standardised
 
 _MOST_SOURCES = 20_000
 _NEIGHBOURS = 20
-_REAL_WEIGHT = 3
 _CELLS_AT_ONCE = 2_000_000
 
 
 def lessons(
-    menu: Menu, rows: Floats, labels: Array, teacher: Teacher, invented: int, seed: int
+    menu: Menu,
+    rows: Floats,
+    labels: Array,
+    teacher: Teacher,
+    invented: int,
+    trust: float,
+    seed: int,
 ) -> Rows:
-    """A row weighs less the more its teacher doubts."""
+    """A real row weighs `trust`, and an invented one the lead of its likeliest class."""
     random = np.random.default_rng(seed)
     sources = rows[:_MOST_SOURCES]
     near = _neighbours(sources)
     steps = np.array([feature.type.step for feature in menu.features])
     low, high = rows.min(axis=0), rows.max(axis=0)
-    parts = [(menu.answers(rows), labels, np.full(len(rows), float(_REAL_WEIGHT)))]
+    parts = [(menu.answers(rows), labels, np.full(len(rows), trust))]
     at_once = max(_CELLS_AT_ONCE // rows.shape[1], 1)
     for start in range(0, invented, at_once):
         parents = np.arange(start, min(start + at_once, invented)) % len(sources)
@@ -34,7 +39,7 @@ def lessons(
         )
         opinion = teacher(made)
         second, best = np.partition(opinion, -2, axis=1)[:, -2:].T
-        parts.append((menu.answers(made), opinion.argmax(axis=1), np.sqrt(best - second)))
+        parts.append((menu.answers(made), opinion.argmax(axis=1), best - second))
     answers, taught, weights = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
     by_row = np.ascontiguousarray(answers.T)
     return Rows(answers, by_row, taught.astype(np.int16), weights.astype(np.float32))

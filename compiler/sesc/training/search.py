@@ -111,9 +111,11 @@ def _course(task: Task, pool: ThreadPoolExecutor) -> _Course:
         mix = first.best_mix(*back)
         early, late = first.teacher(mix), last.teacher(mix)
     invented = min(_INVENTED_A_ROW * len(rows), _MOST_INVENTED)
-    whole = pool.submit(lessons, menu, rows, labels, late, invented, seed)
-    practice = lessons(menu, *kept, early, invented // 3, seed)
-    mock, exam = (lessons(menu, *back, early, count, seed) for count in (invented // 8, 0))
+    # The labels that a teacher gets wrong are mostly noise, which is better not learnt.
+    trust = 4 * math.exp(-20 * (early(back[0]).argmax(axis=1) != back[1]).mean()) + 0.05
+    whole = pool.submit(lessons, menu, rows, labels, late, invented, trust, seed)
+    practice = lessons(menu, *kept, early, invented // 3, trust, seed)
+    mock, exam = (lessons(menu, *back, early, n, trust, seed) for n in (invented // 6, 0))
     return _Course(menu, practice, mock, exam, whole.result())
 
 
@@ -137,7 +139,7 @@ def _finished(task: Task, course: _Course, ensemble: Ensemble, budget: int) -> T
         luts = task.counter(forest, budget) if task.counter else expected
         if luts <= budget:
             fitting.append((ensemble.accuracy(course.whole), forest, luts))
-            content = shape.comparators < 0.8 * ensemble.room or luts >= 0.97 * budget
+            content = shape.comparators < 0.8 * ensemble.room or luts >= 0.96 * budget
             if content or not task.counter:
                 break
         elif shape == (1, 0):

@@ -10,11 +10,11 @@ from sesc.training.moves import Array
 Teacher = Callable[[Floats], Floats]
 """Typed rows to a probability for each class."""
 
-_MOST_ROWS = 30_000
+_MOST_ROWS, _MOST_RANKED = 30_000, 128
 _TREES, _HIDDEN = 64, 256
 _BATCH, _STEPS = 128, 4000
 _MOST_EPOCHS = 80
-_MULTIPLICATIONS = 3e10
+_MULTIPLICATIONS = 2e10
 
 
 def standardised(rows: Floats) -> Callable[[Floats], Array]:
@@ -25,6 +25,20 @@ def standardised(rows: Floats) -> Callable[[Floats], Array]:
     return lambda others: ((others - centre) / spread).astype(np.float32)
 
 
+def _with_ranks(rows: Floats) -> Callable[[Floats], Array]:
+    """Each column standardised, and then its rank, which spreads out a skewed column."""
+    plain = standardised(rows)
+    if rows.shape[1] > _MOST_RANKED:
+        return plain
+    knots, ranks = np.quantile(rows, np.linspace(0, 1, 64), axis=0).T, np.linspace(-1.5, 1.5, 64)
+
+    def prepare(others: Floats) -> Array:
+        ranked = [np.interp(column, at, ranks) for column, at in zip(others.T, knots, strict=True)]
+        return np.column_stack([plain(others), *ranked]).astype(np.float32)
+
+    return prepare
+
+
 class Faculty:
     """Extra trees, which suit sharp edges, and a neural network, which suits smooth ones."""
 
@@ -33,8 +47,9 @@ class Faculty:
         from sklearn.neural_network import MLPClassifier
 
         rows, labels = rows[:_MOST_ROWS], labels[:_MOST_ROWS]
-        self._classes, self._prepare = classes, standardised(rows)
-        affordable = _MULTIPLICATIONS / (rows.size + len(rows) * classes) / _HIDDEN
+        self._classes, self._columns, self._prepare = classes, rows.shape[1], _with_ranks(rows)
+        prepared = self._prepare(rows)
+        affordable = _MULTIPLICATIONS / (prepared.size + len(rows) * classes) / _HIDDEN
         epochs = int(np.clip(min(affordable, _STEPS * _BATCH / len(rows)), 3, _MOST_EPOCHS))
         network = MLPClassifier(
             (_HIDDEN,),
@@ -43,10 +58,12 @@ class Faculty:
             learning_rate_init=0.004,
             random_state=seed,
         )
-        prepared = self._prepare(rows)
         network.set_params(max_iter=epochs).fit(prepared, labels)
-        trees = ExtraTreesClassifier(_TREES, random_state=seed).fit(prepared, labels)
-        self._members = trees, network
+        # A last spell of small steps takes the noise out of the weights.
+        network.set_params(max_iter=epochs // 4 + 1, learning_rate_init=0.0004, warm_start=True)
+        self._network = network.fit(prepared, labels)
+        trees = ExtraTreesClassifier(_TREES, random_state=seed)
+        self._trees = trees.fit(prepared[:, : self._columns], labels)
 
     def best_mix(self, rows: Floats, labels: Array) -> float:
         """The trees' share of the say that gives the least squared error on held-back rows."""
@@ -59,6 +76,7 @@ class Faculty:
 
     def _opinions(self, rows: Floats) -> Floats:
         opinions, prepared = np.zeros((2, len(rows), self._classes)), self._prepare(rows)
-        for opinion, member in zip(opinions, self._members, strict=True):
-            opinion[:, member.classes_] = member.predict_proba(prepared)[:, : len(member.classes_)]
+        views = (self._trees, prepared[:, : self._columns]), (self._network, prepared)
+        for opinion, (member, seen) in zip(opinions, views, strict=True):
+            opinion[:, member.classes_] = member.predict_proba(seen)[:, : len(member.classes_)]
         return opinions

@@ -1,0 +1,55 @@
+"""Matchers in Verilog against Python's `re` and the DEVS model."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import sesc
+from hdl_tests.linting import lint
+from sesc.checking.acceptor import run_strings
+from tests.automata.samples import expected, fowler_cases, random_acceptor, random_strings
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "automata"
+
+
+def results(model, strings, **options):
+    return [each.patterns for each in run_strings(model.verilog(**options), strings)]
+
+
+@pytest.mark.parametrize(("lanes", "search"), [(1, False), (2, True), (4, False), (8, True)])
+def test_random_patterns(lanes, search):
+    rng = random.Random(lanes)
+    patterns, model = random_acceptor(rng, 40, search)
+    strings = random_strings(rng, 1500) + random_strings(rng, 100, 11)
+    assert results(model, strings, bytes=lanes) == expected(patterns, strings, search)
+
+
+def test_fowler(shared):
+    patterns, strings, matches = zip(*fowler_cases(shared), strict=True)
+    found = results(sesc.regex(patterns, search=True), strings)
+    assert tuple(number in each for number, each in enumerate(found)) == matches
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--bytes 4 --tuser 2",
+        "--bytes 2 --match-ends",
+        "--silence 3 --interface bare",
+        "--stages 1 --simulator icarus",
+    ],
+)
+def test_options_verify(cli, options):
+    cli("regex", ".*a.{40}", r"\bcafé\d{2,9}", "(ab|abc)+x?", "--search", "-o", "m.ses")
+    verdict = cli("verify", "m.ses", *options.split())
+    assert verdict.status == 0, verdict
+    hardware = options.removesuffix(" --simulator icarus").split()
+    cli("compile", "m.ses", "--target", "verilog", "-o", "rtl", *hardware)
+    lint(Path("rtl"))
+
+
+@pytest.mark.parametrize("name", ["AOrAa", "Session"])
+def test_the_modular_style(cli, name):
+    verdict = cli("verify", EXAMPLES / f"{name}.ses", "--style", "modular", "--seed", 5)
+    assert (verdict.status, "agrees" in verdict.out) == (0, True), verdict

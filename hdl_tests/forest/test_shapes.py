@@ -1,0 +1,81 @@
+"""Forests of many shapes: the Verilog against scikit-learn, the DEVS model and the linter."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+
+import sesc
+from hdl_tests.linting import lint
+
+# Classes, trees, depth, input type and hardware options.
+SHAPES = [
+    (2, 9, 4, "float32", ""),
+    (2, 30, None, "int6", "--interface bare --stages 0"),
+    (3, 5, 3, "fixed8.2", "--scores --tlast --tuser 3 --reset-low"),
+    (7, 6, None, "uint4", "--stages 0"),
+    (10, 13, None, "uint3", "--clock 300 --bytes 1"),
+    (5, 1, None, "float64", "--interface bare --stages 1"),
+    (4, 8, 2, "ufixed7.3", "--stages 9 --scores"),
+    (3, 2, 2, "int6", "--style modular"),
+]
+
+
+def table(classes, kind):
+    X, y = make_classification(
+        160, 5, n_informative=5, n_redundant=0, n_classes=classes, random_state=classes
+    )
+    if kind.startswith("float"):
+        X[::7, 1] = np.nan
+    else:
+        X = np.clip(np.rint(X + 3 * kind.startswith("u")), 0 if kind[0] == "u" else -8, 7)
+        X /= 4 if "fixed" in kind else 1
+    return pd.DataFrame(X.astype(np.float32).astype(float), columns=list("abcde")), 3 + 7 * y
+
+
+@pytest.mark.parametrize(("classes", "trees", "depth", "kind", "options"), SHAPES)
+def test_shape(cli, classes, trees, depth, kind, options):
+    X, y = table(classes, kind)
+    estimator = ExtraTreesClassifier if trees % 2 else RandomForestClassifier
+    fitted = estimator(trees, max_depth=depth, random_state=0).fit(X[:100], y[:100])
+    sesc.from_sklearn(fitted, kind).save("f.ses")
+    X.to_csv("rows.csv", index=False)
+    ran = cli("run", "f.ses", "--input", "rows.csv", "--on", "verilator", *options.split())
+    best, second = np.sort(fitted.predict_proba(X))[:, :-3:-1].T
+    clear = (best - second > 2**-24) | (best == second)
+    assert (np.array(ran.out.split(), int) == fitted.predict(X))[clear].all()
+    verdict = cli("verify", "f.ses", *options.split())
+    assert verdict.status == 0, verdict
+    cli("compile", "f.ses", "--target", "verilog", "-o", "rtl", *options.split())
+    lint(Path("rtl"))
+
+
+@pytest.mark.parametrize("depth", [None, 6])
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("magic", "uint8"), ("magic-float", "float32"), ("pendigits", "uint7"), ("mnist5k", "uint8")],
+)
+def test_shared_data_through_devs_and_verilog(cli, shared, name, kind, depth):
+    files = [shared / "data" / "tabular" / f"{name}.{part}.csv.gz" for part in ("train", "test")]
+    train, test = pd.read_csv(files[0], nrows=600), pd.read_csv(files[1], nrows=500)
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    options = ["--trees", 4, "--input-type", kind, *(["--depth", depth] if depth else [])]
+    assert cli("train", "train.csv", "--label", "label", *options, "-o", "f.ses").status == 0
+    fitted = RandomForestClassifier(4, max_depth=depth, random_state=0)
+    expected = fitted.fit(train.iloc[:, :-1], train.label).predict(test.iloc[:, :-1]).astype(str)
+    for engine in ("devs", "verilator"):
+        assert cli("run", "f.ses", "--input", "test.csv", "--on", engine).out.split() == [*expected]
+
+
+@pytest.mark.parametrize(("classes", "luts"), [(2, 40), (6, 60)])
+def test_a_budget_holds_in_synthesis(classes, luts):
+    from sesc.report.synthesis import count_luts
+
+    trained = sesc.LutForestClassifier(luts, effort=0.3).fit(*table(classes, "float32"))
+    options = {"interface": "bare", "stages": 0}
+    assert count_luts(trained.model_.verilog(**options)).luts <= trained.luts_ <= luts
+    assert trained.model_.verify(**options).agreed
