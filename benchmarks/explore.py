@@ -1,4 +1,4 @@
-"""The search against Monte Carlo and Optuna: python -m benchmarks.explore [--seeds N] [--random]."""
+"""The search against Monte Carlo and Optuna: python -m benchmarks.explore [--random]."""
 
 import argparse
 import time

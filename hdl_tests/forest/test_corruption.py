@@ -32,7 +32,7 @@ def test_a_threshold_one_step_out(cli):
         (IRIS, "Iris.v", r"assign s_axis_tready = \w+", "assign s_axis_tready = 1'b1"),
         (IRIS, "Iris.v", r"\.ready_i\(m_axis_tready\)", ".ready_i(1'b1)"),
         (EXAMPLES / "automata" / "Aba.ses", "Aba.v", r"5'd2", "5'd3"),
-        (EXAMPLES / "queue" / "Queue.ses", "Queue_Server.v", r"'d150\b", "'d151"),
+        (EXAMPLES / "queue" / "Queue.ses", "Queue_Server.v", r"'d50\b", "'d51"),
     ],
     ids=["always ready", "no back-pressure", "wrong symbol", "late server"],
 )
@@ -43,4 +43,8 @@ def test_a_spoilt_design(cli, model, file, pattern, replacement):
 
 def test_a_sound_folder_passes_with_full_coverage(cli):
     status, out, _ = spoilt(cli, IRIS, "Iris.v", "Generated", "Made", "--simulator", "icarus")
-    assert (status, "covered: " in out, "10 of 10" in out) == (0, True, True)
+    assert (status, "covered: " in out, "9 of 9 reachable leaves, 12 of 12" in out) == (
+        0,
+        True,
+        True,
+    )

@@ -59,8 +59,9 @@ def test_shape(cli, classes, trees, depth, kind, options):
     [("magic", "uint8"), ("magic-float", "float32"), ("pendigits", "uint7"), ("mnist5k", "uint8")],
 )
 def test_shared_data_through_devs_and_verilog(cli, shared, name, kind, depth):
-    files = [shared / "data" / "tabular" / f"{name}.{part}.csv.gz" for part in ("train", "test")]
-    train, test = pd.read_csv(files[0], nrows=600), pd.read_csv(files[1], nrows=500)
+    file = max((shared / "data" / "tabular").glob(f"{name}.*"))
+    rows = pd.read_csv(file).sample(1100, random_state=0)
+    train, test = rows[:600], rows[600:]
     train.to_csv("train.csv", index=False)
     test.to_csv("test.csv", index=False)
     options = ["--trees", 4, "--input-type", kind, *(["--depth", depth] if depth else [])]

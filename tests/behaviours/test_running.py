@@ -101,7 +101,8 @@ def test_until_is_exclusive_and_ignored_messages_show(network):
         ("to start hold in S for time -1! from S go to S!", "negative"),
         ("to start hold in S for time 0! from S go to S!", "zero-time loop"),
         (
-            "use n with type 0 to 3! to start hold in S for time 1! from S go to S and set n to n + 1!",
+            "use n with type 0 to 3! to start hold in S for time 1! "
+            "from S go to S and set n to n + 1!",
             "0 to 3",
         ),
         (f"{DELAY} internal event for Busy <% count++; %>!", "restate"),

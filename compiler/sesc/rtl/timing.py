@@ -4,7 +4,8 @@ from math import log
 
 from sesc.rtl.netlist import Net, Op
 
-REGISTER_NS = 1.3
+# A register, and the part of a LUT that a stage loses to rounding.
+REGISTER_NS = 1.7
 LUT_NS = 0.95
 _CARRY_NS = 0.05
 _LUT_INPUTS = 4

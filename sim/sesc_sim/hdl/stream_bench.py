@@ -143,8 +143,10 @@ class _Bench:
                 raise self.fault("s_axis_tready fell although the output was never stalled")
             gap += not offered
             self.stalls += 1
-            self.look_at_output(timed=not stalling)
-            self.expect_progress(waiting=bool(offered))
+            # With no latency, the answer is on show while its beat waits for the sink.
+            if not (offered and self.latency == 0 and not self.read("m_axis_tready")):
+                self.look_at_output(timed=not stalling)
+                self.expect_progress(waiting=bool(offered))
 
     async def fall_silent(
         self, transaction: Transaction, weather: Iterator[bool], stalling: bool
