@@ -30,14 +30,9 @@ def run_console(session):
             command, shell=True, capture_output=True, text=True, env={**os.environ, "PATH": path}
         )
         printed = done.stderr + done.stdout
-        assert bool(done.returncode) == bool(re.search("error:|differ", shown)) or (
-            not done.returncode and "error:" not in shown
-        ), f"{command}\n{printed}"
-        if shown.strip():
-            matches = doctest.OutputChecker().check_output(
-                f"...{shown.strip()}...", printed, LOOSELY
-            )
-            assert matches, f"{command}\n{printed}"
+        assert bool(done.returncode) == ("error:" in shown), f"{command}\n{printed}"
+        wanted = "...".join(["", *map(str.strip, shown.splitlines()), ""])
+        assert doctest.OutputChecker().check_output(wanted, printed, LOOSELY), printed
 
 
 def run_python(code, names):
