@@ -24,8 +24,8 @@ from sesc.passes.behaviours.python_class import PythonClass
 from sesc.passes.behaviours.words import words_of
 from sesc.passes.flatten import Flat, coupling_span, flatten, follow, root_ports
 from sesc.syntax.behaviour import read_script
+from sesc_sim.collecting import collector_paused
 from sesc_sim.devs.atomic import pack_argument
-from sesc_sim.devs.model import collector_paused
 from sesc_sim.devs.types import Text, Type, Value
 
 # A Python class computes its times as it runs, so a system that has one gets ticks this fine.

@@ -1,10 +1,8 @@
 """Expands a pruned family into a network of components and couplings."""
 
-import gc
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import compress, product, repeat
@@ -18,6 +16,7 @@ from sesc.passes.evaluate import Context, evaluate, stretched
 from sesc.passes.groups import Group, indexed_names
 from sesc.passes.limits import deep_hierarchies
 from sesc.passes.plan import Plan, Planner, Side, Wiring, inner_side
+from sesc_sim.collecting import collector_paused
 
 Embedded: TypeAlias = Callable[[str], Network | None]
 """Gives the inside of a leaf class that is a forest or an automaton."""
@@ -28,24 +27,12 @@ _Routes: TypeAlias = dict[tuple[str, str, str, str], Span]
 def elaborate(
     family: Family, pruned: Pruned, context: Context, stage: Stage, embedded: Embedded | None
 ) -> Network:
-    with collection_paused(), deep_hierarchies():
+    with collector_paused(), deep_hierarchies():
         plan = Planner(family, stage).plan(pruned, context)
         builder = _Builder(stage, cache(embedded or (lambda _: None)))
         network = builder.network(plan, pruned.name(family.root.text))
     names = [*(name.text for name, _ in family.arguments), *pruned.values]
     return replace(network, arguments={name: context.values[name] for name in names})
-
-
-@contextmanager
-def collection_paused() -> Iterator[None]:
-    """Millions of small tuples make no cycles, but would set off one collection after another."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _records(kind: Any, rows: Iterable[tuple[Any, ...]]) -> Iterator[Any]:

@@ -25,7 +25,7 @@ from sesc.ir.pruning import Pruning
 from sesc.passes import prunings
 from sesc.passes.choices import Choices, selections_of
 from sesc.passes.declare import build_family, root_of
-from sesc.passes.elaborate import Embedded, collection_paused, elaborate
+from sesc.passes.elaborate import Embedded, elaborate
 from sesc.passes.hierarchy import check_hierarchy
 from sesc.passes.merge import merged
 from sesc.passes.prune import Outcome, Purpose, RuleConflict, prune
@@ -35,6 +35,7 @@ from sesc.passes.values import drawn, fitted
 from sesc.syntax.pes import read_pes
 from sesc.syntax.sentences import Sentence
 from sesc.syntax.ses import read_statements
+from sesc_sim.collecting import collector_paused
 
 _MOST_DRAWS = 200
 
@@ -133,7 +134,7 @@ class Structure:
         return prunings.completed(self._open, self.answers, pick)
 
     def _prune(self, answers: Mapping[str, Argument], purpose: Purpose) -> Outcome:
-        with collection_paused():
+        with collector_paused():
             return prune(self.family, self.pruning, answers, purpose)
 
     @cached_property
@@ -176,7 +177,7 @@ def read_structure(
 ) -> Structure:
     """The SES in `sentences`, which come from `path`, pruned as far as `pes` and `choices` say."""
     choices, embedded = choices or Choices(), embedded or (lambda _: None)
-    with Errors() as errors, collection_paused():
+    with Errors() as errors, collector_paused():
         pruning, statements = Pruning(), []
         with errors.caught():
             statements = read_statements(sentences)

@@ -13,6 +13,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from sesc_sim.collecting import collector_paused
 from sesc_sim.devs.faults import (
     RunFault,
     endless_fault,
@@ -22,7 +23,7 @@ from sesc_sim.devs.faults import (
     unending_fault,
 )
 from sesc_sim.devs.leaf import Fault, Leaf, listen
-from sesc_sim.devs.model import ROOT, Event, Message, Model, collector_paused
+from sesc_sim.devs.model import ROOT, Event, Message, Model
 from sesc_sim.devs.traces import write_trace
 from sesc_sim.devs.types import MOST_TICKS, Value
 from sesc_sim.devs.values import Misfit, decimal, held

@@ -1,13 +1,12 @@
 """A flattened network, as a generated module states it, and the records that a run gives."""
 
-import gc
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
+from sesc_sim.collecting import collector_paused
 from sesc_sim.devs.leaf import Leaf
 from sesc_sim.devs.types import Type, Value
 from sesc_sim.devs.values import Misfit, exact, natural
@@ -101,18 +100,6 @@ class Model:
         tick, leaf, port, value = event
         value = natural(value, self.type_of(leaf, port))
         return Message(self.time(tick), port, value, self.path(leaf))
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Building a large network makes no garbage, but would set off many searches for it."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def read_leaves(leaves: str, arguments: str) -> list[Instance]:

@@ -134,9 +134,14 @@ class Appraisal:
             else:
                 base = land.typical if noise else float(np.quantile(land.y, 0.1, method="lower"))
             if level - base > max(0.02 * land.scale, 2 * error):
-                confirmed = fresh and level - base > _SURE * error
+                # Under noise, one run says too little of how far the next might fall.
+                sure = len(rows) > 1 or np.ptp(land.evidence.y[self._at_site_of(rows[0])]) == 0
+                confirmed = bool(fresh and sure and level - base > _SURE * error)
                 summits.append(_Summit(rows, at, level, base, confirmed))
         return summits
+
+    def _at_site_of(self, row: int) -> Array:
+        return np.flatnonzero(self.evidence.sites == self.evidence.sites[row])
 
     def _candidates(self, land: Landscape) -> Iterator[tuple[Array, bool]]:
         """The rows that confirm each point, best first; then the hills that nothing confirms."""

@@ -18,7 +18,7 @@ from sesc.ir.behaviour import Behaviour
 from sesc.ir.system import Group, Leaf, System
 from sesc.rtl.names import Namespace
 from sesc.rtl.verilog import verilog
-from sesc_sim.devs.model import collector_paused
+from sesc_sim.collecting import collector_paused
 
 
 class Site(NamedTuple):

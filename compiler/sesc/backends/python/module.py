@@ -15,7 +15,8 @@ from sesc.backends.python.traffic import traffic_of
 from sesc.ir.behaviour import Behaviour, Read, Space, parts
 from sesc.ir.system import ROOT, End, System
 from sesc.rendering import render
-from sesc_sim.devs.model import Instance, Model, collector_paused
+from sesc_sim.collecting import collector_paused
+from sesc_sim.devs.model import Instance, Model
 from sesc_sim.devs.values import decimal
 
 # Python reads JSON some twenty times as fast as its own source, so larger tables are JSON.

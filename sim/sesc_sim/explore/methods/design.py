@@ -62,9 +62,11 @@ def probe_noise(round_: Round) -> None:
     if evidence.noisy or len(evidence.pending) or round_.whole_budget < 12:
         return
     y = evidence.y[evidence.spread]
-    # Two equal outcomes prove little when the outcome takes only a few values.
-    wanted = 1 if len(np.unique(y)) > 0.5 * len(y) or np.ptp(y) == 0 else 3
-    for row in evidence.spread[np.argsort(-y, kind="stable")[:wanted]]:
+    # Two equal outcomes prove little if the outcome takes only a few values, or has a ceiling.
+    values, rows, counts = np.unique(y, return_index=True, return_counts=True)
+    coarse = len(values) <= 0.5 * len(y) or counts[-1] > 1
+    places = {len(rows) - 1, *((len(rows) // 2, len(rows) // 4) if coarse else ())}
+    for row in evidence.spread[rows[sorted(places, reverse=True)]]:
         if evidence.repeats[row] == 1:
             round_.add("repeat", evidence.x[row][None])
 
