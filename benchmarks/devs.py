@@ -12,10 +12,12 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import sesc
 from sesc.backends.python import generate, load
+from sesc.diagnostics import SescWarning
 from sesc.passes.bind import bind
 
 CELL = """
@@ -253,6 +255,7 @@ def main():
     if parser.parse_args().forest:
         forest()
         return
+    warnings.simplefilter("ignore", SescWarning)  # DEVStone HO leaves a port unused
     sys.setrecursionlimit(10_000)  # xdevs recurses through the hierarchy
     print(f"{'model':22}{'sesc':>12}{'xdevs':>10}{'multiple':>10}{'target':>8}")
     for (kind, width, depth), target in DEVSTONES.items():

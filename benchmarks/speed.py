@@ -29,7 +29,7 @@ for name, rows, trees, depth in ("big", 3600, 10 * n, None), ("small", 1000, 10 
     model.save(f"{folder}/{name}.ses")
     print(model.summary(), file=sys.stderr)
 open(f"{folder}/patterns.txt", "w").write(random_patterns(100 * n))
-sesc.regex(random_patterns(100 * n).split()).save(f"{folder}/rules.ses")
+sesc.regex(random_patterns(100 * n).splitlines()).save(f"{folder}/rules.ses")
 open(f"{folder}/strings.txt", "w").write(random_patterns(1000 * n, seed=1))
 """
 PREDICT = "import sesc, pandas; sesc.load('big.ses').predict(pandas.read_csv('rows.csv'))"

@@ -6,6 +6,8 @@ for as long as one LUT has inputs enough. Carry chains and registers stop the sw
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from sesc.rtl.netlist import Module, Net, Op, cone, drivers
@@ -34,6 +36,25 @@ def pack(module: Module, lut_inputs: int) -> Packing:
     return graph.cover([bit for port in ports for bit in graph.bits[port.net]])
 
 
+@lru_cache(4096)
+def _table_luts(values: tuple[int, ...], width: int, lut_inputs: int) -> int:
+    """Each bit is a tree of multiplexers over LUTs, in which equal parts are built once."""
+    parts = {tuple(value >> bit & 1 for value in values) for bit in range(width)}
+    luts = 0.0
+    while parts:
+        halves = [(part[: len(part) // 2], part[len(part) // 2 :]) for part in parts]
+        if len(next(iter(parts))) <= 1 << lut_inputs:
+            # A part with few runs of equal bits is a gate or two, which its reader takes in.
+            return round(luts + sum(min(_changes(part) / lut_inputs, 1) for part in parts))
+        luts += sum(low != high for low, high in halves) / (lut_inputs - 3)
+        parts = {half for pair in halves for half in pair if _changes(half)}
+    return round(luts)
+
+
+def _changes(bits: tuple[int, ...]) -> int:
+    return sum(a != b for a, b in pairwise(bits))
+
+
 class _Graph:
     """Nodes by number. A gate may merge into its readers; any other node has a fixed cost."""
 
@@ -43,6 +64,7 @@ class _Graph:
         self.reads: list[Sequence[int]] = [()]
         self.fixed_cost: list[int | None] = [0]
         self.parts = [""]
+        self.compared: dict[tuple[int, ...], int] = {}
         self.registers: set[int] = set()
         self.part = ""
 
@@ -107,6 +129,8 @@ class _Graph:
             return [self._gate([choice, *column]) for column in self._columns(args[1:], width)]
         if op is Op.EQUAL or op is Op.AT_MOST:
             return [self._chain(self._columns(args, max(arg.width for arg in args)))]
+        if op is Op.BELOW:
+            return [self._below(self.bits[args[0]], net.detail, self.bits[args[1]][0])]
         inputs = [*{bit for arg in args for bit in self.bits[arg] if bit}]
         if len(inputs) <= self.size:
             return [self._gate(inputs) for _ in range(width)]
@@ -114,6 +138,18 @@ class _Graph:
             return self._carry_chain(net)
         block = self._node(inputs, self._block_cost(net, len(inputs)))
         return [self._node([block], 0) for _ in range(width)]
+
+    def _below(self, bits: list[int], limit: int, if_equal: int) -> int:
+        """A gate for each few bits, which limits that agree in those bits share."""
+        unread = 0 if if_equal else (limit ^ limit + 1).bit_length() - 1
+        node = if_equal
+        for start in range(0, len(bits), self.size - 1):
+            group = bits[max(start, unread) : start + self.size - 1]
+            key = (node, limit >> start & (1 << self.size - 1) - 1, *group)
+            if key not in self.compared:
+                self.compared[key] = self._gate([node, *group])
+            node = self.compared[key]
+        return node
 
     def _carry_chain(self, net: Net) -> list[int]:
         """Beside six-input LUTs the chain is free, and its LUT can take in earlier gates."""
@@ -129,7 +165,7 @@ class _Graph:
         widths = [arg.width for arg in net.args]
         ways = self.size - 3  # How many more ways one LUT adds to a multiplexer.
         if net.op is Op.TABLE:
-            return net.width * (ways + 1 << inputs - self.size) // ways
+            return _table_luts(net.detail, net.width, self.size)
         if net.op is Op.MULTIPLY:
             rows = [a.low.bit_count() - 1 if a.op is Op.CONSTANT else a.width for a in net.args]
             return min(rows) * max(widths)

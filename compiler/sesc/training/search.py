@@ -29,7 +29,8 @@ _HELD_BACK = 0.2
 _MOST_ROWS = 100_000
 _INVENTED_A_ROW, _MOST_INVENTED = 20, 60_000
 # Work is rows times tables times sweeps. It is not time, so a seed gives the same forest anywhere.
-_TRIAL_WORK, _FINAL_WORK = 1.5e8, 8e8
+_TRIAL_WORK, _FINAL_WORK = 1.8e8, 9e8
+_ROWS_A_QUESTION = 24  # Scouting one question takes as long as scoring this many rows.
 _TRIAL_SWEEPS, _FINAL_SWEEPS = (8, 100), (16, 500)
 _REHEATED, _MENDED = 0.15, 0.6
 # About how many tables may be synthesised in all, once one forest fits.
@@ -155,5 +156,6 @@ def _finished(task: Task, course: _Course, ensemble: Ensemble, budget: int) -> T
 
 
 def _sweeps(task: Task, ensemble: Ensemble, rows: Rows, work: float, span: tuple[int, int]) -> int:
-    affordable = min(work / (ensemble.size * len(rows.labels)), len(rows.labels) / 40)
+    questions, count = rows.by_question.shape
+    affordable = min(work / (ensemble.size * (count + _ROWS_A_QUESTION * questions)), count / 40)
     return max(round(task.effort * float(np.clip(affordable, *span))), 4)
