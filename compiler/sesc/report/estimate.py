@@ -13,7 +13,7 @@ from sesc.rtl.netlist import Module, Net, cone
 from sesc.rtl.timing import REGISTER_NS, delay_of
 
 # Yosys's LUTs for each one that packing finds, as `python -m benchmarks.estimate --fit` gives them.
-LUT_FACTORS = {"lut6": 1.0, "xilinx": 1.0, "ecp5": 1.0, "ice40": 1.0}
+LUT_FACTORS = {"lut6": 0.89, "xilinx": 0.98, "ecp5": 1.0, "ice40": 0.78}
 
 # In a module with no netlist, by the number of a LUT's inputs.
 _LUTS_A_REGISTER = {4: 1.0, 6: 0.7}
