@@ -164,6 +164,11 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str | None:
     return f"did you mean '{by_lower_case[near[0]]}'?" if near else None
 
 
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """A number with its noun: '1 tree', '2,000 trees'."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def listed(words: Iterable[str], conjunction: str = "and") -> str:
     """Words as English lists them: 'a, b and c'."""
     *leading, last = [*words] or [""]

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from sesc.automata.ir import Automaton
 from sesc.automata.match_ends import match_ends
 from sesc.automata.stimuli import coverage
-from sesc.diagnostics import Place, SescError, UsageError, listed
+from sesc.diagnostics import Place, SescError, UsageError, counted, listed
 from sesc_sim.hdl.stream import Beat, Hardware, Transaction, string_beats
 
 _MOST_SILENT_CYCLES = 5_000_000
@@ -87,7 +87,7 @@ def cross_check(
     if (mismatch := outcome.mismatch) is None:
         return True, (
             f"{automaton.name}: the Verilog agrees with the DEVS model "
-            f"on {len(strings):,} strings\n"
+            f"on {counted(len(strings), 'string')}\n"
             f"  ran: {outcome.cycles:,} cycles, {outcome.stalls:,} of them stalled\n"
             f"  covered: {extent(automaton, strings)}"
         )

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from lark import Token
 
@@ -73,6 +74,7 @@ def spell_label(label: Label) -> str:
     return str(label).lower().replace("inf", "infinity")
 
 
+@lru_cache(64)
 def spell_number(value: float, kind: InputType | None = None) -> str:
     """The shortest text that reads back as `value`."""
     if math.isinf(value):

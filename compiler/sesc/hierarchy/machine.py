@@ -148,7 +148,7 @@ class _Explorer:
         ((phase, values, left),) = self.sim.snapshot()
         if (phase, values) not in self.numbers:
             if len(self.found) * (len(self.inputs) + 1) > MOST_STEPS:
-                raise SescError(f"{self.model.name} has over {len(self.found):,} states")
+                raise SescError(f"{self.model.name} has too many states to list")
             self.numbers[phase, values] = len(self.found)
             self.found.append((phase, values))
             held = [*self.sim.leaves[0].state().items()][1:]

@@ -15,7 +15,9 @@ from sesc_sim.devs.values import decimal, natural
 
 # Short runs come first, so that a counterexample is short.
 _RUN_LENGTHS = (0, *(n for n in (1, 2, 3, 5, 10, 30) for _ in range(40)), 300, 300)
-_HOLDS_AFTER = 50
+# How many of the longest holds a run goes on for, after its inputs and with none.
+_HOLDS_AFTER, _HOLDS_ALONE = 8, 500
+_MOST_SHOWN = 50
 
 
 class Trial(NamedTuple):
@@ -43,7 +45,7 @@ def generated_trials(
             Message(e.tick * tick, e.port, natural(e.value, ports[e.port].type)) for e in events
         ]
         last = max((event.tick for event in events), default=0)
-        waits = _HOLDS_AFTER if length else _HOLDS_AFTER**2
+        waits = _HOLDS_AFTER if length else _HOLDS_ALONE
         yield Trial(inputs, (last + waits * stimuli.holds[-1]) * tick if until is None else until)
 
 
@@ -53,13 +55,13 @@ def difference(models: Sequence[Model], names: Sequence[str], trial: Trial, seed
     if found is None:
         return []
     inputs = [message for message in trial.inputs if message.time <= found[0]]
-    for place in reversed(range(len(inputs) if len(inputs) <= _HOLDS_AFTER else 0)):
+    for place in reversed(range(len(inputs) if len(inputs) <= _MOST_SHOWN else 0)):
         fewer = inputs[:place] + inputs[place + 1 :]
         if shorter := _first_difference(models, trial._replace(inputs=fewer), seed):
             found, inputs = shorter, fewer
     time, bags = found
     given = [f"at {decimal(each.time)}, {_told(each)}" for each in inputs if each.time <= time]
-    lines = [f"given: {'; '.join(given[-_HOLDS_AFTER:]) or 'no input'}"]
+    lines = [f"given: {'; '.join(given[-_MOST_SHOWN:]) or 'no input'}"]
     for name, bag in zip(names, bags, strict=True):
         lines.append(f"at {decimal(time)}, {name} gives {', '.join(bag.elements()) or 'nothing'}")
     return lines

@@ -13,7 +13,7 @@ from sesc.automata.reading import read_automata
 from sesc.automata.regex.patterns import Regex, automaton_of
 from sesc.automata.writing import write_automaton
 from sesc.backends.design import Design, HardwareOptions
-from sesc.diagnostics import Source, UsageError, listed
+from sesc.diagnostics import Source, UsageError, counted, listed
 from sesc.ir.network import Network, Stage
 from sesc.models.base import Model, RunRequest, Verdict, VerifyRequest
 from sesc.rtl.names import legal
@@ -82,7 +82,7 @@ class AutomatonModel(Model):
         else:
             counts = {"pattern": len(automaton.patterns), **counts}
             kind = "a deterministic acceptor" if automaton.is_deterministic else "an acceptor"
-        parts = (f"{count:,} {thing}{'s' * (count != 1)}" for thing, count in counts.items())
+        parts = (counted(count, thing) for thing, count in counts.items())
         return f"{self.name}: {kind} with {listed(parts)}"
 
     def matches(self, string: String) -> list[int]:

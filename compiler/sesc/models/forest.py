@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from sesc.backends.design import Design, HardwareOptions
-from sesc.diagnostics import Place, SescError, UsageError, did_you_mean
+from sesc.diagnostics import Place, SescError, UsageError, counted, did_you_mean
 from sesc.forest.coverage import coverage, covering_rows, edge_rows
 from sesc.forest.inputs import typed_rows
 from sesc.forest.ir import Forest, Label
@@ -52,10 +52,11 @@ class ForestModel(Model):
     def summary(self) -> str:
         forest = self.forest
         nodes = sum(len(tree.nodes) for tree in forest.trees)
-        answer = f"{len(forest.classes)} classes" if forest.classes else "a number"
+        answer = counted(len(forest.classes), "class", "classes") if forest.classes else "a number"
         return (
-            f"{self.name}: a forest of {len(forest.trees):,} trees and {nodes:,} nodes, "
-            f"from {len(forest.features):,} inputs to {answer}"
+            f"{self.name}: a forest of {counted(len(forest.trees), 'tree')} "
+            f"and {counted(nodes, 'node')}, "
+            f"from {counted(len(forest.features), 'input')} to {answer}"
         )
 
     def predict(self, X: npt.ArrayLike) -> npt.NDArray[Any]:
@@ -193,9 +194,8 @@ class ForestModel(Model):
             waveform=request.waveform,
             name_row=name_row,
         )
-        said = (
-            f"agrees with the DEVS model on {len(rows):,} samples\n  ran:" if agreed else _DIFFERS
-        )
+        samples = counted(len(rows), "sample")
+        said = f"agrees with the DEVS model on {samples}\n  ran:" if agreed else _DIFFERS
         return Verdict(agreed, f"{self.name}: the Verilog {said} {detail}")
 
     def _read(self, path: Path) -> tuple[Floats, Callable[[int], str]]:

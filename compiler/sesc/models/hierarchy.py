@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sesc.backends.python import load
-from sesc.diagnostics import SescError, UsageError
+from sesc.diagnostics import SescError, UsageError, counted
 from sesc.forest.coverage import covering_rows
 from sesc.forest.inputs import raw_rows
 from sesc.forest.words import spell_number
@@ -37,7 +37,7 @@ class Realisation(NamedTuple):
     states: int
 
     def summary(self) -> str:
-        return f"a behaviour of {self.states:,} states, from {self.states_before:,}"
+        return f"a behaviour of {counted(self.states, 'state')}, from {self.states_before:,}"
 
     def save(self, path: str | PathLike[str]) -> None:
         write_atomically(Path(path), self.text)

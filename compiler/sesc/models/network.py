@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sesc.backends.design import Design, HardwareOptions
-from sesc.diagnostics import UsageError, listed
+from sesc.diagnostics import UsageError, counted, listed
 from sesc.ir.network import Network, Stage
 from sesc.models.base import Model, RunRequest, Verdict, VerifyRequest
 from sesc.passes.structure import Structure
@@ -44,8 +44,8 @@ class RunnableNetwork(Model):
         system = self.system()
         routes = sum(map(len, system.receivers.values()))
         return (
-            f"{self.name}, a network of {_counted(len(system.leaves), 'leaf', 'leaves')} "
-            f"and {_counted(routes, 'route', 'routes')}"
+            f"{self.name}, a network of {counted(len(system.leaves), 'leaf', 'leaves')} "
+            f"and {counted(routes, 'route')}"
         )
 
     def design(self, options: HardwareOptions) -> Design:
@@ -150,10 +150,6 @@ class NetworkModel(RunnableNetwork):
 
 def _ticks(model: "devs.Model", until: Fraction | None) -> int | None:
     return None if until is None else model.ticks(until)
-
-
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
 
 
 def _some(names: Iterable[str]) -> str:

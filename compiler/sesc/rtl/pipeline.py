@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
+from sesc.diagnostics import warn
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Net, Op, cone
-from sesc.rtl.timing import REGISTER_NS, delay_of
+from sesc.rtl.timing import LUT_NS, REGISTER_NS, delay_of
 
 DEFAULT_CLOCK_MHZ = 150.0
 _WIRING = (Op.BITS, Op.CONCAT, Op.NOT)
@@ -26,6 +27,9 @@ def pipeline(
     graph = _Graph(outputs)
     if stages is None:
         period = max(1000 / (clock or DEFAULT_CLOCK_MHZ) - REGISTER_NS, 0)
+        if period < LUT_NS:
+            fastest = 1000 / (REGISTER_NS + LUT_NS)
+            warn(f"a fast ECP5 reaches about {fastest:.0f} MHz at best; every LUT gets a register")
         stages = 1 + max(graph.latest(period), default=0)
     stage = graph.assign(stages)
     placed: dict[Net, tuple[Net, int]] = {}

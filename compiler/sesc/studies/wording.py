@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
+from sesc.diagnostics import counted
 from sesc_sim.explore.findings import Peak
 from sesc_sim.explore.inputs import Choice, Input
 from sesc_sim.explore.runs import Params, Status
@@ -55,10 +56,6 @@ def _range(name: str, kind: Input, within: Input) -> str:
 
 def height(peak: Peak) -> str:
     return figure(peak.value) + (f" +/- {peak.error:.2g}" if peak.error > 0 else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def tally(study: Study) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sesc.diagnostics import SescError
+from sesc.diagnostics import SescError, counted
 from sesc.forest.ir import Feature, Forest, Label
 from sesc.forest.types import Floats
 from sesc.training.annealing import Ensemble
@@ -51,9 +51,9 @@ class Trained(NamedTuple):
         area = f"{self.luts:,} LUTs by Yosys" if self.synthesised else f"about {self.luts:,} LUTs"
         scaled = sum(feature.scaling is not None for feature in self.forest.features)
         return (
-            f"{len(self.forest.trees):,} trees in {area}; "
-            f"{self.accuracy:.2%} right on {self.held_back:,} held-back rows"
-        ) + (f"; {scaled:,} inputs are scaled, as the file states" if scaled else "")
+            f"{counted(len(self.forest.trees), 'tree')} in {area}; "
+            f"{self.accuracy:.2%} right on {counted(self.held_back, 'held-back row')}"
+        ) + (f"; the file scales {counted(scaled, 'input')}" if scaled else "")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ _FILE_MEANINGS = {
 def page(manifest: Mapping[str, Any], files: Collection[str]) -> str:
     top = manifest["top"]
     ports = [
-        {**port, "meaning": _text(port.get("meaning", "")) or _PORT_MEANINGS.get(port["name"], "")}
+        {**port, "meaning": _text(port.get("meaning", "")) or _meaning(port["name"])}
         for port in manifest["ports"]
     ]
     stream = any(port["name"] == "s_axis_tdata" for port in ports)
@@ -87,6 +87,11 @@ def _wiring(entry: Mapping[str, Any]) -> str:
         filled = "" if scaling.get("missing") is None else f"; {scaling['missing']} if x is missing"
         return f"{steps.replace('- -', '+ ')}, held within the type{filled}"
     return "x, rounded to the nearest (ties to even)" if entry.get("rounded") else "x"
+
+
+def _meaning(port: str) -> str:
+    lite = port.startswith("s_axil_")
+    return "AXI4-Lite, for loading a model" if lite else _PORT_MEANINGS.get(port, "")
 
 
 def _text(value: object) -> str:
