@@ -9,7 +9,7 @@ from sesc.rtl.netlist import LUT_INPUTS
 
 MOST_TABLES = 2048
 _ROWS_A_TABLE = 4
-_COMPARATOR_SHARES = (0.05, 0.2, 0.38, 0.56)
+_COMPARATOR_SHARES = (0.05, 0.2, 0.37, 0.53, 0.69)
 # To cut delay, synthesis copies parts of comparators into the tables that they feed.
 _COPYING = 1.25
 
