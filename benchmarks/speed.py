@@ -3,6 +3,7 @@
 python -m benchmarks.speed [WORD ...] runs the rows whose command has one of the words.
 """
 
+import re
 import shlex
 import shutil
 import sys
@@ -90,6 +91,7 @@ def main(scratch, words):
                 given = shlex.split(command.format(**sizes))
                 found += ("", "") if fixed else cells(sesc_command(*given, folder=folder))
             shown = command.partition(" -o ")[0].replace("{n}00000", "T")
+            shown = re.sub(r"\{\w+\}", "N", shown)
             shown = " ".join(Path(word).name for word in shown.split())
             row("the same again" if command == before else f"`{shown}`", *found)
     if not words or "predict" in words:
