@@ -24,6 +24,16 @@ SHAPES = [
 ]
 
 
+def assert_same_answers(printed, fitted, X):
+    """The label is scikit-learn's; but where leaves are mixed, any of the tied classes will do."""
+    shares, labels = fitted.predict_proba(X), fitted.classes_.astype(str).tolist()
+    given = np.array([labels.index(label) for label in printed.split()])
+    assert len(given) == len(X)
+    if all(np.isin(tree.predict_proba(X.values), (0, 1)).all() for tree in fitted.estimators_):
+        assert (given == shares.argmax(axis=1)).all()
+    assert (shares[np.arange(len(X)), given] >= shares.max(axis=1) - 2**-24).all()
+
+
 def table(classes, kind):
     X, y = make_classification(
         160, 5, n_informative=5, n_redundant=0, n_classes=classes, random_state=classes
@@ -44,9 +54,7 @@ def test_shape(cli, classes, trees, depth, kind, options):
     sesc.from_sklearn(fitted, kind).save("f.ses")
     X.to_csv("rows.csv", index=False)
     ran = cli("run", "f.ses", "--input", "rows.csv", "--on", "verilator", *options.split())
-    best, second = np.sort(fitted.predict_proba(X))[:, :-3:-1].T
-    clear = (best - second > 2**-24) | (best == second)
-    assert (np.array(ran.out.split(), int) == fitted.predict(X))[clear].all()
+    assert_same_answers(ran.out, fitted, X)
     verdict = cli("verify", "f.ses", *options.split())
     assert verdict.status == 0, verdict
     cli("compile", "f.ses", "--target", "verilog", "-o", "rtl", *options.split())
@@ -67,9 +75,10 @@ def test_shared_data_through_devs_and_verilog(cli, shared, name, kind, depth):
     options = ["--trees", 4, "--input-type", kind, *(["--depth", depth] if depth else [])]
     assert cli("train", "train.csv", "--label", "label", *options, "-o", "f.ses").status == 0
     fitted = RandomForestClassifier(4, max_depth=depth, random_state=0)
-    expected = fitted.fit(train.iloc[:, :-1], train.label).predict(test.iloc[:, :-1]).astype(str)
+    fitted.fit(train.iloc[:, :-1], train.label)
     for engine in ("devs", "verilator"):
-        assert cli("run", "f.ses", "--input", "test.csv", "--on", engine).out.split() == [*expected]
+        ran = cli("run", "f.ses", "--input", "test.csv", "--on", engine)
+        assert_same_answers(ran.out, fitted, test.iloc[:, :-1])
 
 
 @pytest.mark.parametrize(("classes", "luts"), [(2, 40), (6, 60)])
