@@ -40,3 +40,23 @@ def test_jflap_with_empty_and_long_moves(cli):
     )
     assert cli("import", "m.jff", "-o", "m.ses").status == 0
     assert sesc.load("m.ses").counterexample(sesc.regex("ab(cab)*")) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "symbols", "times"),
+    [
+        ("Aba", {1: "a", 2: "b", 3: "a"}, [5]),
+        ("AbaStar", {}, [2]),
+        ("AbaStar", dict(enumerate("abaaba", 1)), [8]),
+        ("AOrAa", {1: "a"}, [11]),
+        ("AOrAa", {1: "a", 10.5: "a"}, [20.5]),
+        ("AOrAa", {1: "a", 11.5: "a"}, [11]),
+    ],
+)
+def test_an_answer_comes_one_hold_after_the_last_symbol_in_time(name, symbols, times):
+    model = sesc.load(EXAMPLES / f"{name}.ses")
+    sim = model.devs().start()
+    sim.inject("inActivate", at=0)
+    for time, symbol in symbols.items():
+        sim.inject("inSymbol", model.automaton.alphabet.codes[symbol], at=time)
+    assert [message.time for message in sim.run()] == times
