@@ -13,7 +13,6 @@ from sesc.backends.design import Design, HardwareOptions, flag
 from sesc.backends.folder import write_folder
 from sesc.diagnostics import SescError, UsageError, listed
 from sesc.ir.network import Network, Stage
-from sesc_sim.collecting import collector_paused
 from sesc_sim.files import write_atomically
 
 if TYPE_CHECKING:
@@ -166,8 +165,7 @@ class Model(ABC):
             raise UsageError("hardware options apply only to --target verilog")
         if target in ("verilog", "devs") and stage != "pruned":
             raise UsageError("--stage applies only to --target ses, json and svg")
-        with collector_paused():
-            files = self._files(target, stage, hardware)
+        files = self._files(target, stage, hardware)
         if folder is not None:
             write_folder(Path(folder), files, job=f"{hardware.top or self.name} {target}")
         return files

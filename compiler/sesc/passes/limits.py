@@ -1,4 +1,4 @@
-"""How far a model may expand. docs/language.md states these."""
+"""How far a model may expand. docs/limits.md states these."""
 
 import sys
 from collections.abc import Iterator
