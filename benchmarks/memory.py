@@ -5,12 +5,12 @@ python -m benchmarks.memory [--clock] [CASE ...]
 
 import argparse
 import resource
-from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 import sesc
+from benchmarks.common import TABULAR
 from sesc.forest.inputs import packed
 from sesc.report.clock import clock_rate
 from sesc.report.devices import device_named
@@ -18,7 +18,6 @@ from sesc.report.synthesis import synthesise
 from sesc.tables.samples import read_training_set
 from sesc_sim.hdl.batch import run_batch, to_rows
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "tabular"
 # Data set, the forest's settings, input type, hardware options and device.
 CASES = {
     "default": ("pendigits", {}, "float32", {}, "ecp5-85"),
@@ -37,7 +36,8 @@ def cpu_seconds() -> float:
 def measure(case: str, clock: bool) -> str:
     name, settings, input_type, options, part = CASES[case]
     train, test = (
-        read_training_set(DATA / f"{name}.{split}.csv.gz", "label") for split in ("train", "test")
+        read_training_set(TABULAR / f"{name}.{split}.csv.gz", "label")
+        for split in ("train", "test")
     )
     fitted = RandomForestClassifier(random_state=0, **settings)
     fitted.fit(train.samples.values, train.labels.indices)

@@ -28,14 +28,14 @@ def alike_onwards(automaton: Automaton) -> dict[int, int]:
     """A block for each state. States of one block accept the same patterns and go on alike."""
     past = automaton.past or ()
     marks = [(automaton.accepted.get(s), s in past) for s in range(len(automaton.states))]
-    return _alike(marks, automaton.successors, automaton.predecessors)
+    return alike(marks, automaton.successors, automaton.predecessors)
 
 
 def merge_prefixes(automaton: Automaton) -> Automaton:
     """Merge states that are entered alike, and so are always active together."""
     past = automaton.past or ()
     marks = [(s in automaton.starts, s in past) for s in range(len(automaton.states))]
-    return _merged(automaton, _alike(marks, automaton.predecessors, automaton.successors))
+    return _merged(automaton, alike(marks, automaton.predecessors, automaton.successors))
 
 
 def _merged(automaton: Automaton, block_of: Mapping[int, int]) -> Automaton:
@@ -65,7 +65,7 @@ def _merged(automaton: Automaton, block_of: Mapping[int, int]) -> Automaton:
     )
 
 
-def _alike(marks: Sequence[Hashable], edges: Edges, reverse: Edges) -> dict[int, int]:
+def alike(marks: Sequence[Hashable], edges: Edges, reverse: Edges) -> dict[int, int]:
     """The coarsest blocks whose members have one mark and reach each block on the same symbols.
 
     As in Hopcroft's algorithm, the largest part of a block keeps the block's number, so a state

@@ -28,9 +28,9 @@ def top_name(model_name: str, options: HardwareOptions) -> str:
 
 def port_list(module: Module) -> list[dict[str, Any]]:
     """A top module's ports, as manifests list them."""
-    ports = [(name, "input", net.width) for name, net in module.inputs.items()]
-    ports += [(name, "output", port.width) for name, port in module.outputs.items()]
-    return [{"name": name, "direction": side, "width": width} for name, side, width in ports]
+    found = [(name, "input", net.width) for name, net in module.inputs.items()]
+    found += [(name, "output", port.width) for name, port in module.outputs.items()]
+    return [{"name": name, "direction": side, "width": width} for name, side, width in found]
 
 
 class Stream:

@@ -35,17 +35,15 @@ def homomorphism(big: Machine, small: Machine, phases: Mapping[str, str]) -> Mor
             fault = f"{state.phase} should map to {phases[state.phase]}"
         elif earlier is not target:
             fault = f"{state.name} would map to both {earlier.name} and {target.name}"
-        elif (state.ending is None) != (target.ending is None) and state.ending:
+        elif state.ending and not target.ending:
             fault = f"only {state.name} can end"
         else:
             if step.target not in images:
                 images[step.target] = image.target
                 if state.ending and target.ending:
                     moves.append((number, "as its time ends", state.ending, target.ending))
-                for messages, *pair in zip(
-                    big.inputs, state.reactions, target.reactions, strict=True
-                ):
-                    ours, theirs = pair
+                reactions = zip(big.inputs, state.reactions, target.reactions, strict=True)
+                for messages, ours, theirs in reactions:
                     if not state.ending and theirs.hold == "runs on":
                         theirs = theirs._replace(hold="never")
                     moves.append((number, f"on {spell_messages(messages)}", ours, theirs))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain
 
-from sesc.diagnostics import SescError, Span
+from sesc.diagnostics import SescError, Span, counted
 from sesc.ir.family import Family
 from sesc.ir.formula import (
     ANYTHING,
@@ -87,7 +87,7 @@ def _bare_words(rows: Sequence[Formula]) -> list[Name]:
 
 
 def _wrong_width(name: str, width: int, given: int, where: Span) -> SescError:
-    return SescError(f"{name} has {width} value{'s' * (width != 1)} a row, not {given}", where)
+    return SescError(f"{name} has {counted(width, 'value')} a row, not {given}", where)
 
 
 class Queries:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from sesc.diagnostics import listed
+from sesc.diagnostics import counted, listed
 from sesc.report.results import Part, Report, Usage
 
 _MOST_PARTS = 12
@@ -24,7 +24,7 @@ def report_text(report: Report) -> str:
 def _pace(usage: Usage) -> str:
     to_answer, a_sample, at_most = usage.pace
     return "".join(
-        f", {'at most ' * at_most}{cycles:,} cycle{'s' * (cycles != 1)} {what}"
+        f", {'at most ' * at_most}{counted(cycles, 'cycle')} {what}"
         for cycles, what in ((to_answer, "to answer"), (a_sample, "a sample"))
         if cycles
     )

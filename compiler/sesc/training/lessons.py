@@ -24,7 +24,7 @@ def lessons(
     trust: float,
     seed: int,
 ) -> Rows:
-    """A real row weighs `trust`, and an invented one the lead of its likeliest class."""
+    """The real rows, which weigh `trust`, then invented ones, which weigh their label's lead."""
     random = np.random.default_rng(seed)
     sources = rows[:_MOST_SOURCES]
     near = _neighbours(sources)

@@ -41,7 +41,6 @@ class Trained(NamedTuple):
     """`accuracy` is on the held-back rows, before the last fit took them in too."""
 
     forest: Forest
-    budget: int
     luts: int
     synthesised: bool
     accuracy: float
@@ -116,7 +115,8 @@ def _course(task: Task, pool: ThreadPoolExecutor) -> _Course:
     trust = 4 * math.exp(-20 * (early(back[0]).argmax(axis=1) != back[1]).mean()) + 0.05
     whole = pool.submit(lessons, menu, rows, labels, late, invented, trust, seed)
     practice = lessons(menu, *kept, early, invented // 3, trust, seed)
-    mock, exam = (lessons(menu, *back, early, n, trust, seed) for n in (invented // 6, 0))
+    mock = lessons(menu, *back, early, invented // 6, trust, seed)
+    exam = Rows(mock.by_question[:, :held].copy(), *(part[:held] for part in mock[1:]))
     return _Course(menu, practice, mock, exam, whole.result())
 
 
@@ -152,7 +152,7 @@ def _finished(task: Task, course: _Course, ensemble: Ensemble, budget: int) -> T
         ensemble.confine(resized(classes, shape, int(expected * (budget / luts - caution))))
         schedule = np.linspace(_MENDED, 1, max(sweeps // 4, 4))
     _, forest, luts = max(fitting, key=lambda each: each[0])
-    return Trained(forest, budget, luts, bool(task.counter), accuracy, len(course.exam.labels))
+    return Trained(forest, luts, bool(task.counter), accuracy, len(course.exam.labels))
 
 
 def _sweeps(task: Task, ensemble: Ensemble, rows: Rows, work: float, span: tuple[int, int]) -> int:
