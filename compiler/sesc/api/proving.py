@@ -6,15 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Unpack
 
-from sesc.automata.model import AutomatonModel
 from sesc.diagnostics import UsageError
-from sesc.forest.model import ForestModel
 from sesc.hardware.design import HardwareKeywords, HardwareOptions
 from sesc.network.base_model import Model
 from sesc.verify.proving.outcome import Deadline, Proof
-from sesc.verify.proving.reading import mismatch
 from sesc.verify.proving.verdicts import undecided
-from sesc_sim.hdl.stream import Folder, Hardware
+from sesc_sim.hdl.stream import Folder
 
 
 def prove(
@@ -37,32 +34,16 @@ def prove_with(
 ) -> Proof:
     deadline = Deadline.given(timeout)
     if folder is None:
-        return _prove(model, model.design(options), deadline)
+        return model.prove_design(model.design(options), deadline)
     if options != HardwareOptions():
         raise UsageError(
             "hardware options do not apply with --folder, whose manifest has them",
             code="option-not-applicable",
         )
     design = Folder.read(folder)
-    proof = _prove(model, design, deadline)
+    proof = model.prove_design(design, deadline)
     rivals = [*_rivals(folder, design)]
     return undecided(model.name, rivals, proof.details) if proof and rivals else proof
-
-
-def _prove(model: Model, design: Hardware, deadline: Deadline) -> Proof:
-    if design.manifest.style == "modular":
-        from sesc.network.proving.proof import prove_network
-
-        return prove_network(model.system(), design, deadline)
-    if isinstance(model, ForestModel):
-        from sesc.forest.proving.core import prove_forest
-
-        return prove_forest(model.forest, design, deadline)
-    if isinstance(model, AutomatonModel) and model.automaton.role == "acceptor":
-        from sesc.automata.proving.core import prove_acceptor
-
-        return prove_acceptor(model.automaton, design, deadline)
-    raise mismatch(design.manifest, f"the hardware of {model.name} is modular, and this is not")
 
 
 def _rivals(folder: Path, design: Folder) -> Iterator[str]:

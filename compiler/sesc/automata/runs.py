@@ -20,10 +20,11 @@ from sesc.verify.requests import Request, RunRequest, VerifyRequest
 from sesc.verify.results import MatchEnd, Run
 from sesc_sim.devs import Event
 from sesc_sim.hdl.manifest import Manifest
-from sesc_sim.hdl.stream import Beat, Transaction
+from sesc_sim.hdl.stream import Beat, Hardware, Transaction
 
 if TYPE_CHECKING:
     from sesc.automata.model import AutomatonModel
+    from sesc.verify.proving.outcome import Deadline, Proof
 
 _BENCH_STRINGS = 32
 # Of the strings that verify makes, the DEVS model runs this many bytes.
@@ -116,6 +117,11 @@ class AcceptorCodec(StreamCodec[Reading]):
         else:
             return
         raise SescError(cause, place, code="other-models-hardware")
+
+    def prove(self, design: Hardware, deadline: "Deadline") -> "Proof":
+        from sesc.automata.proving.core import prove_acceptor
+
+        return prove_acceptor(self._automaton, design, deadline)
 
     def transactions(
         self, manifest: Manifest, values: Sequence[bytes], answers: Sequence[Reading] | None

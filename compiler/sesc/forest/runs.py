@@ -22,10 +22,11 @@ from sesc.verify.codec import Cases, Script, StreamCodec
 from sesc.verify.requests import Request, RunRequest, VerifyRequest
 from sesc.verify.results import Run, Verdict
 from sesc_sim.hdl.manifest import Manifest
-from sesc_sim.hdl.stream import Beat, Transaction
+from sesc_sim.hdl.stream import Beat, Hardware, Transaction
 
 if TYPE_CHECKING:
     from sesc.forest.observing.rows import Coverage
+    from sesc.verify.proving.outcome import Deadline, Proof
     from sesc_sim.devs import Event
 
 _BENCH_ROWS = 48
@@ -163,6 +164,11 @@ class ForestCodec(StreamCodec[Result]):
                 Place(manifest.origin),
                 code="other-models-hardware",
             )
+
+    def prove(self, design: Hardware, deadline: "Deadline") -> "Proof":
+        from sesc.forest.proving.core import prove_forest
+
+        return prove_forest(self._forest, design, deadline)
 
     def transactions(
         self, manifest: Manifest, values: Floats, answers: Sequence[Result] | None

@@ -28,8 +28,9 @@ if TYPE_CHECKING:
     from sesc.hardware.cost.results import Report
     from sesc.ir.system import System
     from sesc.verify.codec import Codec
+    from sesc.verify.proving.outcome import Deadline, Proof
     from sesc_sim import devs
-    from sesc_sim.hdl.stream import Transaction
+    from sesc_sim.hdl.stream import Hardware, Transaction
 
 Target = Literal["verilog", "devs", "ses", "json", "svg"]
 TARGETS = get_args(Target)
@@ -170,7 +171,19 @@ class Model(ABC):
         from sesc.network.checking.engines import ENGINES
         from sesc.verify.checking import verify
 
-        return verify(self.codec(), ENGINES, request)
+        return verify(self.codec(), ENGINES, request, self.prove_design)
+
+    def prove_design(self, design: "Hardware", deadline: "Deadline") -> "Proof":
+        from sesc.verify.codec import StreamCodec
+        from sesc.verify.proving.reading import mismatch
+
+        if design.manifest.style == "modular":
+            from sesc.network.proving.proof import prove_network
+
+            return prove_network(self.system(), design, deadline)
+        if isinstance(codec := self.codec(), StreamCodec):
+            return codec.prove(design, deadline)
+        raise mismatch(design.manifest, f"the hardware of {self.name} is modular, and this is not")
 
     def report(
         self,

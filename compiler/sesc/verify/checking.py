@@ -1,5 +1,6 @@
 """Checks a model's Verilog by simulation, for any family and style."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -7,6 +8,7 @@ from typing import Any
 
 from sesc.diagnostics import Place, SescError, UsageError, counted
 from sesc.verify.codec import Answer, Cases, Codec, Engines, StreamCodec
+from sesc.verify.leftovers import Prover, beyond_the_inputs
 from sesc.verify.requests import VerifyRequest
 from sesc.verify.results import Verdict
 from sesc.verify.running import answers_on_devs
@@ -17,7 +19,9 @@ from sesc_sim.hdl.stream_check import Mismatch, build_ahead, check_stream
 _MOST_SILENT_CYCLES = 5_000_000
 
 
-def verify(codec: Codec[Any, Any], engines: Engines, request: VerifyRequest) -> Verdict:
+def verify(
+    codec: Codec[Any, Any], engines: Engines, request: VerifyRequest, prove: Prover
+) -> Verdict:
     """Check the Verilog on the request's inputs, or else on inputs made to show any fault."""
     # Here the seed also chooses the stalls, so it applies to every family.
     request.refuse(codec.subject, *(option for option in codec.refused if option != "seed"))
@@ -30,7 +34,7 @@ def verify(codec: Codec[Any, Any], engines: Engines, request: VerifyRequest) -> 
         )
     if request.against:
         request.against.stat()  # A wrong name should not wait for the whole simulation.
-    codec = codec.under(request)
+    codec, start = codec.under(request), time.monotonic()
     hardware = _stream_hardware(codec, request)
     if request.input is not None:
         inputs = codec.read(request)
@@ -49,6 +53,10 @@ def verify(codec: Codec[Any, Any], engines: Engines, request: VerifyRequest) -> 
         if not source.agreed:
             return source
         lines.append(source.report)
+    if rest := beyond_the_inputs(prove, request, time.monotonic() - start):
+        if not rest.agreed:
+            return rest
+        lines.append(rest.report)
     return Verdict(True, "\n  ".join(lines))
 
 

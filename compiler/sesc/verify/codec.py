@@ -11,9 +11,10 @@ from sesc_sim.hdl.manifest import Manifest
 
 if TYPE_CHECKING:
     from sesc.ir.system import System
+    from sesc.verify.proving.outcome import Deadline, Proof
     from sesc_sim.devs import Event, Model
     from sesc_sim.devs.logs import Ignored
-    from sesc_sim.hdl.stream import Beat, Transaction
+    from sesc_sim.hdl.stream import Beat, Hardware, Transaction
 
 Inputs = TypeVar("Inputs")
 Answer = TypeVar("Answer")
@@ -119,6 +120,10 @@ class StreamCodec(Codec[Cases, Answer]):
     @abstractmethod
     def check_manifest(self, manifest: Manifest) -> None:
         """Refuse a folder whose hardware cannot be this model's."""
+
+    @abstractmethod
+    def prove(self, design: "Hardware", deadline: "Deadline") -> "Proof":
+        """Whether the hardware gives the model's answers on every input."""
 
     @abstractmethod
     def meaning(self, values: Any) -> Sequence[Answer]:

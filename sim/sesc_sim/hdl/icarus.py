@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from sesc_sim.files import write_atomically
 from sesc_sim.hdl.cache import cached, scratch, verilog_names
 from sesc_sim.hdl.tools import tool
+
+WAVES = "waves.vcd"
 
 
 def compile_icarus(files: Mapping[str, str], *tops: str) -> Path:
@@ -27,8 +30,16 @@ def compile_icarus(files: Mapping[str, str], *tops: str) -> Path:
     return cached("builds", [icarus, dict(files), tops], make) / "model.vvp"
 
 
-def run_icarus(files: Mapping[str, str], top: str, arguments: Sequence[str] = ()) -> str:
-    """What a Verilog bench prints. Files that are not Verilog are there for it to read."""
+def run_icarus(
+    files: Mapping[str, str], top: str, arguments: Sequence[str] = (), waveform: Path | None = None
+) -> str:
+    """What a Verilog bench prints. Files that are not Verilog are there for it to read.
+
+    What it dumps into WAVES is saved as `waveform`.
+    """
     simulation = compile_icarus(files, top)
     with scratch(files) as folder:
-        return tool("icarus").run(["-n", simulation, *arguments], folder, "vvp")
+        printed = tool("icarus").run(["-n", simulation, *arguments], folder, "vvp")
+        if waveform:
+            write_atomically(waveform, (folder / WAVES).read_bytes())
+    return printed

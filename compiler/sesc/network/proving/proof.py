@@ -43,8 +43,8 @@ def prove_network(system: System, design: Hardware, deadline: Deadline) -> Proof
         if miter.facts.seed_parameter:
             lines.append("draws: for the seed 0")
         return proved(system.name, "every input, at every time", lines, miter.netlist.doubts)
-    if lines := replayed(system, design, miter, trace):
-        return refuted(system.name, lines)
+    if fault := replayed(system, design, miter, trace):
+        return refuted(system.name, fault)
     return undecided(system.name, ["the logic allows a fault that no replay showed"])
 
 

@@ -9,7 +9,7 @@ from sesc.network.checking.steering import Steered
 from sesc.network.proving.miter import Miter
 from sesc.verify.proving.logic import Run
 from sesc.verify.proving.outcome import Deadline
-from sesc.verify.proving.replay import inputs_of, replay, shown
+from sesc.verify.proving.replay import Fault, inputs_of, replay, shown
 from sesc.verify.proving.safety import Trace
 from sesc_sim.devs.values import decimal
 from sesc_sim.hdl.stream import Hardware
@@ -55,7 +55,7 @@ def _cycles(miter: Miter, run: Steered, machine: Run) -> Iterator[dict[int, int]
         yield bits | {reset >> 1: reset & 1}
 
 
-def replayed(system: System, design: Hardware, miter: Miter, trace: Trace) -> list[str]:
+def replayed(system: System, design: Hardware, miter: Miter, trace: Trace) -> Fault | None:
     cycles = inputs_of(miter.netlist, trace)
     seen = replay(design, cycles)[1:]
     watched = [bit for matters, bits in miter.expected.values() for bit in (matters, *bits)]
@@ -76,13 +76,14 @@ def replayed(system: System, design: Hardware, miter: Miter, trace: Trace) -> li
             wanted = ended | {lane.valid: 0 for lane in miter.facts.outputs}
         ended = {end: 1 for end in ENDS if wanted.get(end)}
         if ports_wrong := [port for port, value in wanted.items() if outputs[port] != value]:
-            return [
+            lines = [
                 f"input:   {_last(given)}",
                 f"model:   {', '.join(f'{p} is {shown(wanted[p])}' for p in ports_wrong)}",
                 f"Verilog: {', '.join(f'{p} is {shown(outputs[p])}' for p in ports_wrong)}",
                 f"replayed in Icarus: at time {time}, {counted(cycle, 'cycle')} after a reset",
             ]
-    return []
+            return Fault(lines, cycles[: cycle + 1])
+    return None
 
 
 def _last(given: Sequence[str]) -> str:

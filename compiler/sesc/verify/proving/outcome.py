@@ -1,7 +1,8 @@
 """How a proof can end, and the time that it has."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sesc.diagnostics import UsageError
@@ -15,11 +16,15 @@ _EXIT_STATUS = {"proved": 0, "refuted": 1, "undecided": 3}
 
 @dataclass(frozen=True)
 class Proof:
-    """What was proved, the counterexample, or what was left open. Only a proved one is true."""
+    """What was proved, the counterexample, or what was left open. Only a proved one is true.
+
+    If hardware is refuted, `cycles` has the value of each input port in each cycle up to the fault.
+    """
 
     status: Status
     heading: str
     details: tuple[str, ...] = ()
+    cycles: Sequence[dict[str, int]] = field(default=(), repr=False, compare=False)
 
     @property
     def report(self) -> str:

@@ -1,11 +1,13 @@
 """Runs a counterexample in Icarus, which reads the Verilog for itself and shows unknown bits."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from sesc.rendering import render
 from sesc.verify.proving.reading import Netlist
 from sesc.verify.proving.safety import Trace
-from sesc_sim.hdl.icarus import run_icarus
+from sesc_sim.hdl.icarus import WAVES, run_icarus
 from sesc_sim.hdl.stream import Hardware
 
 RESET = "reset"
@@ -15,6 +17,13 @@ Inputs = dict[str, int]
 
 Outputs = Mapping[str, int | None]
 """The output ports in one cycle. One with an unknown bit is None."""
+
+
+class Fault(NamedTuple):
+    """What went wrong in a replay, and the cycles from a reset up to it."""
+
+    lines: Sequence[str]
+    cycles: Sequence[Inputs]
 
 
 def inputs_of(netlist: Netlist, trace: Trace) -> list[Inputs]:
@@ -35,7 +44,9 @@ def shown(value: int | None) -> str:
     return "unknown (x)" if value is None else str(value) if value < 1 << 16 else hex(value)
 
 
-def replay(design: Hardware, cycles: Sequence[Inputs]) -> list[Outputs]:
+def replay(
+    design: Hardware, cycles: Sequence[Inputs], waveform: Path | None = None
+) -> list[Outputs]:
     manifest = design.manifest
     name, outputs = f"{manifest.top}_replay", manifest.widths("output")
     offsets, slices, width = {}, {}, 0
@@ -55,9 +66,10 @@ def replay(design: Hardware, cycles: Sequence[Inputs]) -> list[Outputs]:
         count=len(cycles),
         inputs=slices,
         outputs=outputs,
+        waves=waveform and WAVES,
     )
     files = {**design.files, f"{name}.v": bench, f"{name}.hex": "".join(lines)}
-    printed = [line.split() for line in run_icarus(files, name).splitlines()]
+    printed = [line.split() for line in run_icarus(files, name, waveform=waveform).splitlines()]
     return [
         {
             port: int(bits, 2) if bits.isdigit() else None

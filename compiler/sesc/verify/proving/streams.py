@@ -10,7 +10,7 @@ from sesc.verify.proving.logic import Run
 from sesc.verify.proving.outcome import Deadline, Proof, Undecided
 from sesc.verify.proving.ports import Core, Owed, StreamPorts, Suspect
 from sesc.verify.proving.reading import read_design
-from sesc.verify.proving.replay import RESET, Inputs, Outputs, replay, shown
+from sesc.verify.proving.replay import RESET, Fault, Inputs, Outputs, replay, shown
 from sesc.verify.proving.verdicts import proved, refuted, undecided
 from sesc.verify.proving.wrapper import PATIENCE, prove_wrapper
 from sesc_sim.hdl.stream import Hardware
@@ -106,12 +106,12 @@ def _driven(
 
 def _first_fault(
     ports: StreamPorts, core: Core, cycles: Sequence[Inputs], seen: Sequence[Outputs]
-) -> list[str]:
+) -> Fault | None:
     """Holds a simulation against the model itself, so that no fault rests on the proof's logic."""
     alarms = core.alarms(ports)
     owed: deque[tuple[int, Owed]] = deque()
     scorer, now, calm, stalls, alarm = core.scorer(), 0, 0, 0, ""
-    for inputs, outputs in zip(cycles, seen, strict=False):
+    for end, (inputs, outputs) in enumerate(zip(cycles, seen, strict=False), 1):
         if inputs.get(RESET):
             owed.clear()
             scorer, now, calm, stalls, alarm = core.scorer(), 0, 0, 0, ""
@@ -144,10 +144,11 @@ def _first_fault(
             lines = _differences(core, owed[0][1], outputs)
         if lines:
             stalled = f", the receiver having stalled for {stalls:,}" if stalls else ""
-            return [*lines, f"replayed in Icarus: {counted(now, 'cycle')} after a reset{stalled}"]
+            lines.append(f"replayed in Icarus: {counted(now, 'cycle')} after a reset{stalled}")
+            return Fault(lines, cycles[:end])
         if waiting and wanted:
             owed.popleft()
-    return []
+    return None
 
 
 def _differences(core: Core, owed: Owed, outputs: Mapping[str, int | None]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sesc.verify.proving.outcome import Proof
+from sesc.verify.proving.replay import Fault
 
 
 def proved(name: str, inputs: str, parts: Sequence[str], doubts: Sequence[str]) -> Proof:
@@ -12,8 +13,9 @@ def proved(name: str, inputs: str, parts: Sequence[str], doubts: Sequence[str]) 
     return Proof("proved", f"{name}: proved: the Verilog equals the model on {inputs}", (*parts,))
 
 
-def refuted(name: str, lines: Sequence[str]) -> Proof:
-    return Proof("refuted", f"{name}: the Verilog differs from the model", (*lines,))
+def refuted(name: str, fault: Fault) -> Proof:
+    heading = f"{name}: the Verilog differs from the model"
+    return Proof("refuted", heading, (*fault.lines,), fault.cycles)
 
 
 def undecided(name: str, left_open: Sequence[str], parts: Sequence[str] = ()) -> Proof:
