@@ -1,5 +1,5 @@
 import sys
 
-from sesc.cli.main import main
+from sesc.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

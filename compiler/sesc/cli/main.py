@@ -1,17 +1,12 @@
-"""Picks the command, and turns errors into messages and exit statuses."""
+"""Picks the command, and reads its arguments."""
 
 import argparse
 import gc
-import os
 import sys
-import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 
-from sesc.diagnostics import Diagnostic, Place, SescError, SescWarning, UsageError
-from sesc_sim import __version__, files
-from sesc_sim.errors import SimulationError
+from sesc_sim import __version__
 
 # A command is a module here with EXAMPLE, configure(parser) and run(arguments) -> exit status.
 # Only the chosen one is imported.
@@ -44,57 +39,23 @@ sesc compile forest.ses --target verilog
 sesc verify forest.ses --input data.csv"""
 
 
+def program() -> int:
+    """The `sesc` command, in a process that ends with it."""
+    status = main()
+    # Python's last collections would otherwise search every module and model for garbage.
+    gc.freeze()
+    return status
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     # Models are millions of small objects with no cycles, which frequent collections only rescan.
     gc.set_threshold(100_000, 20, 100)
-    try:
-        arguments = _parser(words[0] if words else None).parse_args(words)
-        with warnings.catch_warnings():
-            warnings.simplefilter("default", SescWarning)
-            warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
-            return _run(arguments)
-    except SescError as error:
-        print(error, file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    except files.OutputError as error:
-        _say(Diagnostic(error.cause, Place(str(error.path)), error.hint, error.code))
-    except SimulationError as error:
-        cause, place = getattr(error, "cause", error), getattr(error, "place", None)
-        _say(Diagnostic(str(cause), place, None, code=error.code))
-    except BrokenPipeError:
-        # The reader has all that it wants; keep Python's last flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        place = Place(str(error.filename)) if error.filename else None
-        _say(Diagnostic(error.strerror or str(error), place, None, code="file-access"))
-    except MemoryError:
-        hint = "use a smaller model or input, or a machine with more memory"
-        _say(
-            Diagnostic("there is not enough memory for this job", None, hint, code="out-of-memory")
-        )
-    except KeyboardInterrupt:
-        print("sesc: interrupted", file=sys.stderr)
-        return 130
-    return 1
+    arguments = _parser(words[0] if words else None).parse_args(words)
+    # Imported only now, so that --help need not wait for it.
+    from sesc.cli.running import run_command
 
-
-def _run(arguments: argparse.Namespace) -> int:
-    inputs, outputs = list[Path](), list[Path]()
-    for option, given in vars(arguments).items():
-        values = given if isinstance(given, list) else [given]
-        paths = outputs if option in _OUTPUT_OPTIONS else inputs
-        paths += [value for value in values if isinstance(value, Path)]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise UsageError("two outputs have the same name", code="options-conflict")
-    with files.command(inputs, getattr(arguments, "force", False)):
-        for path in outputs:
-            files.check_output(path)
-        return int(arguments.run(arguments))
-
-
-def _say(diagnostic: Diagnostic) -> None:
-    print(diagnostic.render(), file=sys.stderr)
+    return run_command(arguments, _OUTPUT_OPTIONS)
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:

@@ -35,10 +35,12 @@ def instantiate(
 @cache
 def _family(pattern: str) -> Family:
     from sesc.passes.structure.declare import build_family, root_of
+    from sesc.syntax.caching import read_once
     from sesc.syntax.sentences import split_sentences
     from sesc.syntax.ses import read_statements
 
-    statements = read_statements(split_sentences(Source.read(FOLDER / f"{pattern}.ses")))
+    source = Source.read(FOLDER / f"{pattern}.ses")
+    statements = read_once(source, lambda source: read_statements(split_sentences(source)))
     root = root_of(statements)
     assert root, "a pattern has classes"
     return build_family(statements, root)

@@ -1,13 +1,10 @@
 """Parses one sentence with one of the LALR grammars."""
 
-import hashlib
 import io
 import json
 import re
-import sys
 from collections import deque
 from collections.abc import Container, Mapping
-from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -15,14 +12,13 @@ from typing import Any, NamedTuple
 import lark
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
-from sesc.diagnostics import SescError, Span
+from sesc.diagnostics import SescError, Source, Span
+from sesc.syntax.caching import read_once
 from sesc.syntax.sentences import Sentence
 from sesc.syntax.syntax_errors import Stop, syntax_error
-from sesc_sim.files import cache_folder, replace_file
 
 _LETTER = re.compile(r"[^\W\d]")
 _KEYWORD = re.compile(r"(?:\\b)?([A-Za-z' ]+)(?:\\b)?")
-_IMPORT = re.compile(r"^%import \.(\w+)", re.MULTILINE)
 # In `x and add > 1`, the word that looked like the verb of a further action is a name.
 _OTHERWISE = {"_FURTHER_ACTION": "AND"}
 _MOST_READINGS = 200
@@ -147,26 +143,14 @@ def _read(
 
 @cache
 def _parser(grammar: str) -> Lark:
-    """Building the tables takes longer than compiling a small model, so they are cached."""
-    stamp = hashlib.sha256(f"{lark.__version__}{sys.version}{_text(grammar)}".encode()).digest()
-    # Installations of different versions share the folder.
-    cached = cache_folder("grammars") / f"{grammar}-{stamp.hex()[:12]}.tables"
-    # A missing or damaged cache is rebuilt, and unpickling can fail in any way.
-    with suppress(Exception), cached.open("rb") as saved:
-        if saved.read(len(stamp)) == stamp:
-            return Lark.load(saved)
-    parser = Lark.open(str(files("sesc.grammar") / f"{grammar}.lark"), parser="lalr")
+    file = Source(str(files("sesc.grammar") / f"{grammar}.lark"), f"for Lark {lark.__version__}")
+    return Lark.load(io.BytesIO(read_once(file, _tables)))
+
+
+def _tables(grammar: Source) -> bytes:
     tables = io.BytesIO()
-    parser.save(tables)
-    with suppress(OSError):
-        replace_file(cached, stamp + tables.getvalue())
-    return parser
-
-
-def _text(grammar: str) -> str:
-    """A grammar and those that it imports."""
-    text = (files("sesc.grammar") / f"{grammar}.lark").read_text(encoding="utf-8")
-    return text + "".join(map(_text, _IMPORT.findall(text)))
+    Lark.open(grammar.name, parser="lalr").save(tables)
+    return tables.getvalue()
 
 
 def _keywords(parser: Lark) -> list[str]:

@@ -18,9 +18,12 @@ _SEPARATORS = ",;\t| "
 
 def read_delimited(file: str, data: bytes, expected: Sequence[str], options: TableOptions) -> Table:
     _check_text(file, data)
+    # Separators that the file lacks all cut it alike, so one of them is enough.
+    lacking = [s for s in _SEPARATORS if s.encode() not in data and (s != " " or b"\t" not in data)]
     layouts = {
         separator: layout
         for separator in _SEPARATORS
+        if separator not in lacking[1:]
         if (layout := find_layout(file, _skimmed(data, separator), expected, options.header))
     }
     if not layouts:

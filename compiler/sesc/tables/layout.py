@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sesc.diagnostics import Place, Related, SescError
@@ -55,6 +56,7 @@ def is_comment(cells: Sequence[str]) -> bool:
     return bool(re.match(r"#+(\s|$)" if len(cells) > 1 else r"#(?!\S*\d\S*$)", cells[0]))
 
 
+@lru_cache(_CELLS_SEARCHED)
 def _is_word(cell: str) -> bool:
     return cell.lower() not in MISSING_WORDS and not _NUMBER.fullmatch(cell)
 
@@ -112,7 +114,7 @@ class _Opening:
             return self._known(row), full and words > 1, full, len(row.cells) == self.width
 
         def may_head(row: Row) -> bool:
-            if self._is_sample(row) or not any(map(_is_word, row.cells)):
+            if not any(map(_is_word, row.cells)) or self._is_sample(row):
                 return False
             if self._known(row):
                 return True
@@ -123,7 +125,7 @@ class _Opening:
         return max(filter(may_head, self.rows), key=merit, default=None)
 
     def _known(self, row: Row) -> int:
-        cells = [row.cells[0].removeprefix("# "), *row.cells]
+        cells = {row.cells[0].removeprefix("# "), *row.cells} if self.expected else ()
         return len(self.expected.intersection(map(loosely, cells)))
 
     def _is_title(self, row: Row) -> bool:

@@ -11,6 +11,7 @@ from sesc.ir.script import Script
 from sesc.passes.behaviours.java import java_class
 from sesc.passes.behaviours.python_class import PythonClass, read_python_class
 from sesc.syntax.behaviour import read_script
+from sesc.syntax.caching import read_once
 
 _LIBRARY = Path(str(files("sesc") / "library"))
 
@@ -73,7 +74,7 @@ def _library_script(kind: str) -> Script | None:
     if not path.is_file():
         return None
     # The name is the same on every machine, since generated files quote it.
-    return read_script(Source(f"library/{path.name}", path.read_text(encoding="utf-8")))
+    return read_once(Source(f"library/{path.name}", path.read_text(encoding="utf-8")), read_script)
 
 
 def in_library(script: Script) -> bool:
