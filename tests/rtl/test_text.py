@@ -10,7 +10,7 @@ from sesc.rtl.circuit import Circuit, ports
 from sesc.rtl.expressions import folded, literal
 from sesc.rtl.names import Namespace, comment, legal
 from sesc.rtl.netlist import Instance, Memory
-from sesc.rtl.verilog import verilog
+from sesc.rtl.verilog import VerilogFiles, verilog
 
 HERE = Path(__file__).parent
 
@@ -117,3 +117,14 @@ def test_literals():
         (3 << 2500 | 1, 5001): "{2501'd3,\n    2500'd1}",
     }
     assert {case: literal(*case) for case in cases} == cases
+
+
+def test_a_file_is_written_once_and_only_when_it_is_read(monkeypatch):
+    written = []
+    monkeypatch.setattr(
+        "sesc.rtl.verilog.verilog", lambda module: written.append(module.name) or ""
+    )
+    files = VerilogFiles(Circuit(name).finish() for name in ("A", "B"))
+    assert (list(files), len(files), written) == (["A.v", "B.v"], 2, [])
+    assert files["B.v"] == files["B.v"]
+    assert written == ["B"]

@@ -60,7 +60,7 @@ typename using volatile
 """,
     )
 )
-_LEGAL = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9])*")
+_LEGAL = re.compile(r"[A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)*+")
 _PRAGMA = re.compile(
     r"\s*(verilator|synthesis|synopsys|pragma|cadence|ambit|altera)", re.IGNORECASE
 )
@@ -89,15 +89,18 @@ def wished_names(module: Module) -> Callable[[Net], str]:
     def served() -> dict[Net, str]:
         stems = {port.net: name for name, port in module.outputs.items()}
         for each in module.instances:
-            given = (*each.inputs.items(), *each.parameters.items())
-            stems |= {port.net: f"{each.name}_{name}" for name, port in given}
+            for name, port in (*each.inputs.items(), *each.parameters.items()):
+                if not port.net.name:
+                    stems[port.net] = f"{each.name}_{name}"
         for net in module.nets:
-            if stem := net.memory.name if isinstance(net, Read) else net.name:
-                stems |= dict.fromkeys(net.drivers(), stem.removesuffix("_q"))
+            for driver in net.drivers():
+                if stem := net.memory.name if isinstance(net, Read) else net.name:
+                    stems[driver] = stem.removesuffix("_q")
         for net in reversed(module.nets):
             if stem := net.name or stems.get(net):
                 for read in net.drivers() if isinstance(net, Delay) else net.args:
-                    stems[read] = stem
+                    if not read.name:
+                        stems[read] = stem
         return stems
 
     def wish(net: Net) -> str:
@@ -126,8 +129,10 @@ class Namespace:
 
     def claim(self, wish: str) -> str:
         name = stem = legal(wish)
-        while name.lower() in self._uses:
-            self._uses[stem.lower()] += 1
-            name = f"{stem}_{self._uses[stem.lower()]}"
-        self._uses[name.lower()] = 1
+        key = stem_key = stem.lower()
+        while key in self._uses:
+            self._uses[stem_key] += 1
+            name = f"{stem}_{self._uses[stem_key]}"
+            key = name.lower()
+        self._uses[key] = 1
         return name

@@ -1,7 +1,7 @@
 """A module as Verilog-2005: its state, each stage of its pipeline, and its clocked blocks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sesc.rendering import render
 from sesc.rtl.expressions import Expressions, folded, literal, size
@@ -9,10 +9,30 @@ from sesc.rtl.names import comment
 from sesc.rtl.netlist import Delay, Instance, Memory, Module, Net, Op, Port, Read, Register, Wire
 
 Section = list[str]
+_NEXT_LINE = "\n  "
 
 
 def verilog(module: Module) -> str:
     return _Writer(module).text()
+
+
+class VerilogFiles(Mapping[str, str]):
+    """Each module's file by name. A text is written when it is first read: estimates read none."""
+
+    def __init__(self, modules: Iterable[Module]) -> None:
+        self._modules = {f"{module.name}.v": module for module in modules}
+        self._texts: dict[str, str] = {}
+
+    def __getitem__(self, name: str) -> str:
+        if name not in self._texts:
+            self._texts[name] = verilog(self._modules[name])
+        return self._texts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._modules)
+
+    def __len__(self) -> int:
+        return len(self._modules)
 
 
 def _stages(module: Module) -> list[list[Net]]:
@@ -32,9 +52,9 @@ class _Writer:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.spelt = Expressions(module)
-        self.readers = Counter(arg for net in module.nets for arg in net.args)
-        self.readers.update(source for net in module.nets for source in net.drivers())
-        self.readers.update(port.net for port in module.ports_out())
+        self.readers = Counter([arg for net in module.nets for arg in net.args if arg.args])
+        self.readers.update([source for net in module.nets for source in net.drivers()])
+        self.readers.update([port.net for port in module.ports_out() if port.net.args])
 
     def text(self) -> str:
         module, spelt, memories = self.module, self.spelt, self.module.memories()
@@ -61,7 +81,7 @@ class _Writer:
             parameters=[f"parameter [{n.width - 1}:0] {n.name} = 0" for n in module.parameters],
             ports=[self._port("input ", name, net.width) for name, net in module.inputs.items()]
             + [self._port("output", name, port.width) for name, port in module.outputs.items()],
-            sections=[section for section in sections if section],
+            sections=(_indented(section) for section in sections if section),
         )
 
     def _port(self, direction: str, name: str, width: int) -> str:
@@ -151,14 +171,18 @@ class _Writer:
         whole, names = self.spelt.whole, self.spelt.names
         lines = [comment(instance.note)] if instance.note else []
         if instance.parameters:
-            lines.append(f"{instance.module} #(")
-            lines += _connections({p: whole(*value) for p, value in instance.parameters.items()})
+            values = [f"  .{p}({whole(*value)})," for p, value in instance.parameters.items()]
+            lines += f"{instance.module} #(", _connections(values)
         lines.append(f"{')' if instance.parameters else instance.module} {name} (")
-        ports = {port: whole(*value) for port, value in instance.inputs.items()}
-        ports |= {port: names[net] for port, net in instance.outputs.items()}
-        return [*lines, *_connections(ports), ");"]
+        ports = [f"  .{port}({whole(*value)})," for port, value in instance.inputs.items()]
+        ports += [f"  .{port}({names[net]})," for port, net in instance.outputs.items()]
+        # As one string, since a network may have a million such lines.
+        return [_NEXT_LINE.join([*lines, _connections(ports), ");"])]
 
 
-def _connections(values: dict[str, str]) -> list[str]:
-    lines = [folded(f"  .{port}({value}),") for port, value in values.items()]
-    return [*lines[:-1], lines[-1].removesuffix(",")]
+def _connections(lines: list[str]) -> str:
+    return _NEXT_LINE.join(map(folded, lines)).removesuffix(",")
+
+
+def _indented(section: Section) -> str:
+    return _NEXT_LINE.join(section).replace(f"{_NEXT_LINE}\n", "\n\n")

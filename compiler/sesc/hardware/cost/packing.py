@@ -7,13 +7,16 @@ for as long as one LUT has inputs enough. Carry chains and registers stop the sw
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from sesc.rtl.netlist import BITWISE, Below, Bits, Concat, Module, Net, Op, Read, Register, Table
+from sesc_sim.collecting import collector_paused
 
 _CONSTANT = 0  # The node of every bit that never changes.
 _SUMS = (Op.ADD, Op.CARRY_ADD, Op.SUBTRACT)
+# The gates that compare some bits, by the gate before them and the limit's bits there.
+_Shared = dict[int, int]
 
 
 class Packing(NamedTuple):
@@ -26,11 +29,13 @@ class Packing(NamedTuple):
 def pack(module: Module, lut_inputs: int) -> Packing:
     """The module's own logic, without that of its instances."""
     graph = _Graph(lut_inputs)
-    for net in module.nets:
-        graph.add(net)
-    for net in module.nets:
-        graph.connect(net)
-    return graph.cover([bit for port in module.ports_out() for bit in graph.bits[port.net]])
+    with collector_paused():
+        for net in module.nets:
+            graph.add(net)
+        for net in module.nets:
+            if sources := net.drivers():
+                graph.connect(net, sources)
+        return graph.cover([bit for port in module.ports_out() for bit in graph.bits[port.net]])
 
 
 @lru_cache(4096)
@@ -61,7 +66,8 @@ class _Graph:
         self.reads: list[Sequence[int]] = [()]
         self.fixed_cost: list[int | None] = [0]
         self.parts = [""]
-        self.compared: dict[tuple[int, ...], int] = {}
+        self.groups: dict[tuple[Net, int], list[tuple[int, tuple[int, ...], _Shared]]] = {}
+        self.compared: dict[tuple[int, ...], _Shared] = {}
         self.registers: set[int] = set()
         self.part = ""
 
@@ -69,10 +75,8 @@ class _Graph:
         self.part = net.part
         self.bits[net] = self._split(net)
 
-    def connect(self, net: Net) -> None:
+    def connect(self, net: Net, sources: Sequence[Net]) -> None:
         """Close the loops through a register, a wire or a memory."""
-        if not (sources := net.drivers()):
-            return
         if isinstance(net, Read):
             written = [bit for source in sources for bit in self.bits[source]]
             self.reads[self.bits[net][0]] = [*self.bits[net.args[0]], *written]
@@ -85,33 +89,43 @@ class _Graph:
                 self.registers.add(node)
 
     def cover(self, outputs: list[int]) -> Packing:
-        readers = Counter(node for reads in self.reads for node in reads)
-        readers.update(outputs)
-        for node, cost in enumerate(self.fixed_cost):
-            if cost is None:
-                self.reads[node] = self._swallow(self.reads[node], readers)
-        packing, seen, pending = Packing(Counter(), Counter()), set(outputs), list(set(outputs))
+        self._swallow(Counter(chain(outputs, chain.from_iterable(self.reads))))
+        used, pending = set(outputs), list(outputs)
         for node in pending:
-            cost = self.fixed_cost[node]
-            packing.luts[self.parts[node]] += 1 if cost is None else cost
-            packing.ffs[self.parts[node]] += node in self.registers
-            pending += [read for read in self.reads[node] if read not in seen]
-            seen.update(self.reads[node])
-        return packing
+            for read in self.reads[node]:
+                if read not in used:
+                    used.add(read)
+                    pending.append(read)
+        luts = Counter[str]()
+        kinds = Counter([(self.parts[node], self.fixed_cost[node]) for node in used])
+        for (part, cost), count in kinds.items():
+            luts[part] += count * (1 if cost is None else cost)
+        return Packing(luts, Counter([self.parts[node] for node in used & self.registers]))
 
-    def _swallow(self, reads: Sequence[int], readers: Counter[int]) -> Sequence[int]:
-        """A gate's inputs once it has taken in what fits, the least shared gates first."""
-        leaves = set(reads)
-        gates = [read for read in reads if self.fixed_cost[read] is None]
-        for gate in sorted(gates, key=readers.__getitem__):
-            wider = leaves.union(self.reads[gate]) - {gate}
-            spare = self.size if readers[gate] == 1 else len(leaves) + (self.size > 4)
-            if gate in leaves and len(wider) <= min(self.size, spare):
-                leaves = wider
-        return tuple(leaves)
+    def _swallow(self, readers: Counter[int]) -> None:
+        """Let each gate take in what fits of the gates that it reads, the least shared first."""
+        reads, costs, size = self.reads, self.fixed_cost, self.size
+        for node, cost in enumerate(costs):
+            if cost is None and (gates := [read for read in reads[node] if costs[read] is None]):
+                if len(gates) > 1:
+                    gates.sort(key=readers.__getitem__)
+                leaves = set(reads[node])
+                for gate in gates:
+                    wider = leaves.union(reads[gate])
+                    wider.remove(gate)
+                    fits = len(wider) <= size
+                    if fits and (readers[gate] == 1 or len(wider) <= len(leaves) + (size > 4)):
+                        leaves = wider
+                reads[node] = tuple(leaves)
 
     def _split(self, net: Net) -> list[int]:
         op, args, width = net.op, net.args, net.width
+        if op in BITWISE:
+            if width == 1:
+                return [self._pairwise([self.bits[arg][0] for arg in args])]
+            return [self._pairwise(column) for column in self._columns(args, width)]
+        if isinstance(net, Below):
+            return [self._below(args[0], net.limit, self.bits[args[1]][0])]
         if op is Op.CONSTANT or op is Op.PARAMETER:
             return [_CONSTANT] * width
         if not args or op is Op.READ:
@@ -125,15 +139,11 @@ class _Graph:
             fields = zip(args, net.widths, strict=True)
             joined = [bit for arg, size in fields for bit in self._field(arg, 0, size)]
             return joined[:width]
-        if op in BITWISE:
-            return [self._chain([bit] for bit in column) for column in self._columns(args, width)]
         if op is Op.MUX:
             choice = self.bits[args[0]][0]
             return [self._gate([choice, *column]) for column in self._columns(args[1:], width)]
         if op is Op.EQUAL or op is Op.AT_MOST:
             return [self._chain(self._columns(args, max(arg.width for arg in args)))]
-        if isinstance(net, Below):
-            return [self._below(self.bits[args[0]], net.limit, self.bits[args[1]][0])]
         inputs = [*{bit for arg in args for bit in self.bits[arg] if bit}]
         if len(inputs) <= self.size:
             return [self._gate(inputs) for _ in range(width)]
@@ -142,16 +152,20 @@ class _Graph:
         block = self._node(inputs, self._block_cost(net, len(inputs)))
         return [self._node([block], 0) for _ in range(width)]
 
-    def _below(self, bits: list[int], limit: int, if_equal: int) -> int:
+    def _below(self, value: Net, limit: int, if_equal: int) -> int:
         """A gate for each few bits, which limits that agree in those bits share."""
         unread = 0 if if_equal else (limit ^ limit + 1).bit_length() - 1
-        node = if_equal
-        for start in range(0, len(bits), self.size - 1):
-            group = bits[max(start, unread) : start + self.size - 1]
-            key = (node, limit >> start & (1 << self.size - 1) - 1, *group)
-            if key not in self.compared:
-                self.compared[key] = self._gate([node, *group])
-            node = self.compared[key]
+        step, node = self.size - 1, if_equal
+        if (value, unread) not in self.groups:
+            groups = self.groups[value, unread] = []
+            for start in range(0, value.width, step):
+                group = tuple(self.bits[value][max(start, unread) : start + step])
+                groups.append((start, group, self.compared.setdefault(group, {})))
+        for start, group, shared in self.groups[value, unread]:
+            key = node << step | limit >> start & (1 << step) - 1
+            if key not in shared:
+                shared[key] = self._gate((node, *group))
+            node = shared[key]
         return node
 
     def _carry_chain(self, net: Net) -> list[int]:
@@ -177,10 +191,12 @@ class _Graph:
         return max(net.width, inputs // ways)
 
     def _columns(self, nets: Sequence[Net], width: int) -> Iterable[Sequence[int]]:
-        return zip(*(self._field(net, 0, width) for net in nets), strict=True)
+        return zip(*[self._field(net, 0, width) for net in nets], strict=True)
 
     def _field(self, net: Net, offset: int, width: int) -> list[int]:
         bits = self.bits[net]
+        if not offset and width == len(bits):
+            return bits
         held = bits[offset : offset + width]
         return held + [bits[-1] if net.low < 0 else _CONSTANT] * (width - len(held))
 
@@ -190,11 +206,18 @@ class _Graph:
             node = self._gate([node, *group])
         return node
 
+    def _pairwise(self, bits: Sequence[int]) -> int:
+        node = _CONSTANT
+        for bit in bits:
+            node = self._node((node, bit), None) if node and bit and node != bit else node or bit
+        return node
+
     def _gate(self, reads: Iterable[int]) -> int:
-        varying = tuple({read for read in reads if read})
+        varying = set(reads)
+        varying.discard(_CONSTANT)
         if len(varying) < 2:
-            return varying[0] if varying else _CONSTANT
-        return self._node(varying, None)
+            return varying.pop() if varying else _CONSTANT
+        return self._node(tuple(varying), None)
 
     def _node(self, reads: Sequence[int], cost: int | None) -> int:
         self.reads.append(reads)

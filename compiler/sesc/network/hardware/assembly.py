@@ -24,7 +24,7 @@ from sesc.network.hardware.top import Top
 from sesc.network.hardware.unit import Settings, Unit
 from sesc.rtl.names import Namespace
 from sesc.rtl.timing import REGISTER_NS
-from sesc.rtl.verilog import verilog
+from sesc.rtl.verilog import VerilogFiles
 from sesc_sim.collecting import collector_paused
 
 FASTEST_MHZ = 150
@@ -81,7 +81,7 @@ def assemble(system: System, options: HardwareOptions) -> Assembly:
             trial = build(settings._replace(pacing=Pacing(period)))
             modules = build(settings._replace(pacing=trial.pacing()))
         units, settings = modules.units, modules.settings
-        files = {f"{unit.module.name}.v": verilog(unit.module) for unit in units}
+        files = VerilogFiles(unit.module for unit in units)
         designed = replace(options, clock=options.clock and min(options.clock, FASTEST_MHZ))
         facts = manifest(system, units, settings, [*files], designed, modules.schedule.cycles)
         design = Design(files, facts, tuple(unit.module for unit in units))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sesc.network.hardware.arithmetic import any_of, tournament
 from sesc.network.hardware.hierarchy import OUTSIDE, Node
-from sesc.network.hardware.unit import Builder, Lane, Settings, Timing, Unit
+from sesc.network.hardware.unit import Builder, Settings, Timing, Unit
 from sesc.passes.behaviours.lattice import meet
 from sesc.rtl.netlist import Instance, Net, Port
 from sesc_sim.devs.draws import name_key
@@ -113,7 +113,7 @@ class Coupled(Builder):
 
     def bits_as(self, message: Message, kind: Type) -> Net:
         """A message's value in the bits of a type that it fits."""
-        if message.type == kind:
+        if message.type is kind or message.type == kind:
             return message.bits
         # Only a spare lane can join types that do not fit.
         if message.type is None or meet(message.type, kind) is None:
@@ -145,25 +145,30 @@ class Coupled(Builder):
     def place_members(self, common_nets: Mapping[str, Net], seed: Net | None) -> None:
         c, nothing = self.circuit, self.circuit.net(0)
         spare = Message(nothing, nothing, None)
+        common = {
+            unit: {
+                name: Port(net, unit.module.inputs[name].width)
+                for name, net in common_nets.items()
+                if name in unit.module.inputs
+            }
+            for unit in dict.fromkeys(self.units)
+        }
         for number, unit in enumerate(self.units):
-            declared = unit.module.inputs
-            nets = {name: net for name, net in common_nets.items() if name in declared}
+            inputs = common[unit].copy()
             for port, lanes in unit.inputs.items():
                 messages = iter(self.bag(number, port))
                 for lane in lanes:
-                    self._connect(lane, next(messages, spare), nets)
-            inputs = {name: Port(net, declared[name].width) for name, net in nets.items()}
+                    message = next(messages, spare)
+                    inputs[lane.valid] = Port(message.valid, 1)
+                    if lane.type:
+                        width = unit.module.inputs[lane.value].width
+                        inputs[lane.value] = Port(self.bits_as(message, lane.type), width)
             parameters = self._arguments(number)
             if seed and unit.draws:
                 key = c.net(name_key(self.node.members[number].name))
                 parameters |= {"PARENT_SEED": Port(seed, 64), "NAME_KEY": Port(key, 64)}
             name, outputs = self.members[number], self.wires[number]
             c.instance(Instance(unit.module.name, name, inputs, outputs, parameters))
-
-    def _connect(self, lane: Lane, message: Message, nets: dict[str, Net]) -> None:
-        nets[lane.valid] = message.valid
-        if lane.type:
-            nets[lane.value] = self.bits_as(message, lane.type)
 
     def _wires(self, instance: str, unit: Unit) -> dict[str, Net]:
         wires: dict[str, Net] = {

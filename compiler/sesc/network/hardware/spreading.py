@@ -31,7 +31,7 @@ class _Arrival(NamedTuple):
     nanoseconds: float
 
 
-_FIXED = _Arrival(0, -math.inf)
+_FIXED, _AT_ONCE = _Arrival(0, -math.inf), _Arrival(0, 0)
 
 
 class Spread:
@@ -62,7 +62,7 @@ class Spread:
 
     def _place(self, net: Net) -> _Arrival:
         if not net.args:
-            return _FIXED if net.op in (Op.CONSTANT, Op.PARAMETER) else _Arrival(0, 0)
+            return _FIXED if net.op in (Op.CONSTANT, Op.PARAMETER) else _AT_ONCE
         delay = delay_of(net)
         room = self.pacing.period - delay if delay else math.inf
         args = [self._delayed(x) if self._arrivals[x].nanoseconds > room else x for x in net.args]
