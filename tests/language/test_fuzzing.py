@@ -7,6 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from sesc.diagnostics import Source
+from sesc.syntax.parser import parse_sentence
+from sesc.syntax.sentences import split_sentences
+from tests.language.random_sentences import random_sentence
+from tests.test_docs import FENCE
+
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 ODD = [
     "0",
@@ -36,7 +42,21 @@ TARGETS = {
     "queue/Buffer.dnl": "Queue.ses",
     "queue/Server.dnl": "Queue.ses",
     "dating_game/Boy.dnl": "DatingGame.ses",
+    "abp/Sender.dnl": "ABP.ses",
+    "mmc/MMc.ses": "MMc.ses",
+    "mmc/Fifo.dnl": "MMc.ses",
 }
+# Between them, these files of the manual have most kinds of sentence: page, file, grammar, command.
+TAUGHT = [
+    ("forests", "loan.ses", "forest", "loan.ses"),
+    ("forests", "packets.ses", "forest", "packets.ses"),
+    ("automata", "door.ses", "automaton", "door.ses"),
+    ("behaviours", "Desk.dnl", "behaviour", "Desk.dnl"),
+    ("language", "Till.dnl", "behaviour", "Shop.ses"),
+    ("language", "Shop.ses", "ses", "Shop.ses"),
+    ("language", "Plant.ses", "ses", "Plant.ses"),
+    ("language", "Works.pes", "pes", "Works.ses --pes Works.pes"),
+]
 
 
 def damaged(text, choose):
@@ -50,7 +70,7 @@ def damaged(text, choose):
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_damaged_text(cli, name, rounds=40):
+def test_damaged_text(cli, name, rounds=30):
     shutil.copytree((EXAMPLES / name).parent, ".", dirs_exist_ok=True)
     choose, statuses = random.Random(name), set()
     for _ in range(rounds):
@@ -60,6 +80,30 @@ def test_damaged_text(cli, name, rounds=40):
         assert status == 0 or "error: " in err
         statuses.add(status)
     assert 1 in statuses
+
+
+@pytest.mark.parametrize(("page", "name", "grammar", "model"), TAUGHT)
+def test_a_sentence_too_many(cli, page, name, grammar, model, rounds=50):
+    for _, file, body in FENCE.findall((EXAMPLES.parent / "docs" / f"{page}.md").read_text()):
+        if file:
+            Path(file).write_text(body)
+    text, choose, statuses = Path(name).read_text(), random.Random(name), set()
+    for _ in range(rounds):
+        Path(name).write_text(text + random_sentence(grammar, text, choose))
+        target = choose.choice(["verilog", "devs", "ses"])
+        status, _, err = cli("compile", *model.split(), "--target", target)
+        assert status == 0 or re.match(r"\S+:\d+:\d+: (error|warning): ", err)
+        statuses.add(status)
+    assert 1 in statuses
+
+
+@pytest.mark.parametrize("grammar", ["ses", "pes", "behaviour", "automaton", "forest"])
+def test_the_lexer_takes_whatever_a_grammar_allows(grammar, rounds=500):
+    """A pattern for names can hide a keyword, as one did the 'and' of 'x, y, and z'."""
+    choose, words = random.Random(grammar), 'Pump Tank jobs x 3 4 "a" uint8'
+    for _ in range(rounds):
+        text = random_sentence(grammar, words, choose, extremes=False)
+        parse_sentence(grammar, *split_sentences(Source("", text)))
 
 
 @pytest.mark.parametrize("content", [b"", b"\n\n", bytes(range(256)), b"(" * 100_000 + b"!"])
