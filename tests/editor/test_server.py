@@ -189,7 +189,8 @@ def test_each_kind_of_file_is_checked(name, text, code, project):
 
 def test_the_highlighting_knows_every_keyword():
     rules = "".join(file.read_text() for file in (ROOT / "grammar").glob("*.lark"))
-    words = re.findall(r'"([A-Za-z]+)"', re.sub(r"(?m)^\s*//.*", "", rules))
+    rules = re.sub(r"(?m)^\s*//.*", "", rules)
+    words = re.findall(r'"([A-Za-z]+)"', rules) + re.findall(r": /([a-z]+?)(?:s\?)?\\b", rules)
     keywords = {word.lower() for word in words} - {"a", "an", "the"}
     textmate = json.loads((ROOT / "editors/vscode/sesc.tmLanguage.json").read_text())
     [pattern] = [

@@ -1,1 +1,1 @@
-autocmd BufRead,BufNewFile *.ses,*.pes,*.dnl setfiletype sesc
+autocmd BufRead,BufNewFile *.ses,*.pes,*.dnl,*.SES,*.PES,*.DNL setfiletype sesc

@@ -1,19 +1,24 @@
 if exists("b:current_syntax") | finish | endif
 
 syntax case ignore
-syntax keyword sescKeyword acceptor accepts add additional after all and anything are as at be
-syntax keyword sescKeyword before behave behaves but by byte bytes called can class classes code
-syntax keyword sescKeyword come default div do documentation each else end entity event eventually
-syntax keyword sescKeyword external false files first for from generates generator go goes greater
-syntax keyword sescKeyword has have hold holds if in indexed inherit initialize input inputs
-syntax keyword sescKeyword internal is item last least less let library like list made match merge
-syntax keyword sescKeyword mergeall missing mod model more most multiplicity name not nothing of on
-syntax keyword sescKeyword one or output over parameter passivate past pattern perspective prune
-syntax keyword sescKeyword pruned queue range receive receives record relation remove repeated
-syntax keyword sescKeyword restructure rounded rows run saturating select send sends ses set show
-syntax keyword sescKeyword start starts state steps stop stops take takes than then time times to
-syntax keyword sescKeyword true type under use using values variables when where with wrapping write
-syntax keyword sescKeyword xml
+syntax keyword sescKeyword absent acceptor accepts add additional adds after all among and anything
+syntax keyword sescKeyword are as asks at be before behave behaves binned bit but by byte bytes
+syntax keyword sescKeyword calibrates called can cells chooses class classes clipped code collect
+syntax keyword sescKeyword come counted counts decide default div do documentation each else end
+syntax keyword sescKeyword entity errors estimates event eventually external false files first for
+syntax keyword sescKeyword forest from generates generator gives go goes greater greatest group
+syntax keyword sescKeyword groups has have hold holds if in indexed inherit initialize input inputs
+syntax keyword sescKeyword internal is item its last least leaves less let library like list made
+syntax keyword sescKeyword maps match merge mergeall missing mod model more most moves multiplicity
+syntax keyword sescKeyword name node not nothing number of offset on one or other out output over
+syntax keyword sescKeyword parameter passivate past pattern perspective plus power probabilities
+syntax keyword sescKeyword prune pruned queue random range reads receive receives record refuses
+syntax keyword sescKeyword relation remove repeated report rest restructure room rounded rows run
+syntax keyword sescKeyword sample samples saturating scores select send sends ses set shares show
+syntax keyword sescKeyword sigmoid slope start starting starts state steps stop stops subtracts
+syntax keyword sescKeyword take takes than then threshold through ties time times to total tree
+syntax keyword sescKeyword trees true type under up use using values variables votes when where
+syntax keyword sescKeyword whether with within wrapping write xml zero
 syntax case match
 syntax match sescName "\<\u\w*"
 syntax match sescNumber "\<\d\+\(\.\d\+\)\?\([eE][-+]\?\d\+\)\?\>"

@@ -1,0 +1,1 @@
+setlocal comments=s1:/*,mb:*,ex:*/,:// commentstring=//\ %s
