@@ -14,7 +14,7 @@ from sesc.ir.inspection import compiler_pass
 from sesc.ir.script import Declaration, Java, Rule, Script, Setting, State
 from sesc.syntax.duplicates import said_twice
 from sesc.syntax.formulas import FormulaReader, across
-from sesc.syntax.java import without_idle_java
+from sesc.syntax.java import ONLY_JAVA, without_idle_java
 from sesc.syntax.sentences import Sentence, split_sentences
 from sesc.syntax.writing import spelt
 
@@ -230,7 +230,7 @@ class _BehaviourReader(FormulaReader):
                 time = read_quoted(time.value, time.span)
             except SescError:
                 # In a file with Java, any of Java's expressions may stand in the quotes.
-                if "<%" not in self.sentence.source.text:
+                if "<%" not in self.sentence.source.text and not ONLY_JAVA.search(time.value):
                     raise
         return State(name, None if time is None or _is_endless(time) else time)
 

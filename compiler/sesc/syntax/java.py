@@ -7,6 +7,11 @@ from sesc.ir.formula import Name
 from sesc.ir.script import Declaration, Java, Rule, Script
 
 COMMENT_OR_TEXT = r"""//[^\n]*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+# In a quoted value: Java's library, its own operators, a cast, and an octal number.
+ONLY_JAVA = re.compile(
+    r"\b(?:Math|Double|Float|Integer|Long)\s*\.|[%?]|&&|\|\||\((?:int|long|float|double)\)"
+    r"|(?<![\w.])0\d+(?![\d.eEdDfF])"
+)
 _NULL_SEND = r"output\s*\.\s*add\s*\(\s*out(\w+)\s*,\s*null\s*\)\s*;"
 # MS4 Me's editor writes this into each new external event.
 _UNREAD_VALUE = r"Serializable\s+\w+\s*=\s*messageList\.get\(0\)\.getData\(\)\s*;"

@@ -225,3 +225,34 @@ def test_idle_blocks_need_no_jvm_and_become_hardware(cli):
     assert cli("run", "Idle.dnl").out == "time,port,value\n2,outRing,\n"
     assert cli("compile", "Idle.dnl", "--target", "verilog").status == 0
     assert "holds Java" in cli("compile", "Busy.dnl", "--target", "verilog").err
+
+
+def ticking(variable, time):
+    write(
+        Tick_dnl=f"""use s with type {variable}! to start hold in A for time "{time}"!
+after A output Tick! from A go to B! passivate in B!"""
+    )
+
+
+@pytest.mark.parametrize(
+    ("variable", "time", "in_java", "expected"),
+    [
+        ('int and default "5"', "s / 2", True, "2"),
+        ('double and default "1/2"', "s + 2", True, "2"),
+        ('int and default "010"', "s", True, "8"),
+        ('double and default "2.5"', "Math.max(s, 7 % 4)", True, "3"),
+        ('double and default "5"', "s / 2", False, "2.5"),
+        ('int and default "5"', "s / 2.0 + 0.01", False, "2.51"),
+    ],
+)
+def test_a_quoted_value_means_what_it_does_in_java(cli, variable, time, in_java, expected):
+    ticking(variable, time)
+    assert cli("run", "Tick.dnl").out == f"time,port,value\n{expected},outTick,\n"
+    assert ("Tick holds Java" in cli("compile", "Tick.dnl", "--target", "verilog").err) == in_java
+
+
+def test_quoted_java_does_not_mix_with_sentences(cli):
+    ticking("int! to start set s to 5", "Math.abs(s)")
+    assert "java-and-sentences" in cli("check", "Tick.dnl").err
+    ticking("int! to start set s to 5", "s / 2")
+    assert "2.5,outTick" in cli("run", "Tick.dnl").out

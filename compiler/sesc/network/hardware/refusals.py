@@ -17,6 +17,7 @@ from sesc.ir.behaviour import (
 )
 from sesc.ir.system import System
 from sesc.network.hardware.layout import Layout
+from sesc.passes.behaviours.java import first_java
 from sesc_sim.devs.types import Float, Queue, Row, Type
 from sesc_sim.devs.values import describe
 
@@ -39,7 +40,7 @@ def refuse_unbuildable(
             if isinstance(behaviour, JavaBehaviour):
                 errors.add(
                     f"{behaviour.kind} holds Java, so it cannot become hardware",
-                    next(block.span for block in behaviour.script.java if block.tag != "library"),
+                    first_java(behaviour.script),
                     "restate the Java with 'set' and 'with'",
                     code="simulation-only",
                 )

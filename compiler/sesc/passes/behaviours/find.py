@@ -8,7 +8,7 @@ from pathlib import Path
 from sesc.diagnostics import Errors, SescError, Source, Span, did_you_mean
 from sesc.ir.network import Network
 from sesc.ir.script import Script
-from sesc.passes.behaviours.java import java_class
+from sesc.passes.behaviours.java import first_java, java_class
 from sesc.passes.behaviours.python_class import PythonClass, read_python_class
 from sesc.syntax.behaviour import read_script
 from sesc.syntax.caching import read_once
@@ -33,7 +33,7 @@ def find_behaviour(kind: str, folders: Sequence[Path], span: Span | None) -> Scr
             did_you_mean(kind, known) or f"put {kind}.dnl or {kind}.py {where}",
             code="no-behaviour",
         )
-    return java_class(found) if isinstance(found, Script) and found.java else found
+    return java_class(found) if isinstance(found, Script) and first_java(found) else found
 
 
 def lacking_behaviours(network: Network, folders: Sequence[Path]) -> list[str]:

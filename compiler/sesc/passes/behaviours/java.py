@@ -1,5 +1,6 @@
 """Checks a script that holds Java. Its sentences must be those that MS4 Me has."""
 
+import re
 from collections.abc import Iterator
 
 from sesc.diagnostics import Errors, Span, did_you_mean, warn
@@ -8,6 +9,40 @@ from sesc.ir.script import Script
 from sesc.passes.behaviours.check import input_ports, output_ports
 from sesc.passes.behaviours.members import port_name
 from sesc.passes.behaviours.python_class import PythonClass
+from sesc.syntax.java import ONLY_JAVA
+
+_FRACTIONAL_TYPES = ("float", "double", "Float", "Double")
+_NUMBER_TYPES = (*_FRACTIONAL_TYPES, "byte", "short", "int", "long", "Integer", "Long")
+_DIVISION = re.compile(r"(?<![\w.])([\w.]*+)\s*+/\s*(?=([\w.]*))")
+_FRACTION = re.compile(r"\d*\.\d.*|\d+[.dDfFeE].*")
+
+
+def first_java(script: Script) -> Span | None:
+    """A block, or else a quoted value that Java works out in its own way.
+
+    In a file with sentences that MS4 Me lacks, a value that sesc can read means what it says.
+    """
+    if script.java:
+        return min(script.java, key=lambda block: block.tag == "library").span
+    typed = [(each, each.type.span.text) for each in script.variables if each.type]
+    values = [each.default for each, type_ in typed if type_ in _NUMBER_TYPES]
+    times = [state.time for state in (script.first_state, *script.states) if state]
+    fractional = {each.name.text for each, type_ in typed if type_ in _FRACTIONAL_TYPES}
+
+    def divides_whole_numbers(code: str) -> bool:
+        return any(
+            not any(side in fractional or _FRACTION.fullmatch(side) for side in sides)
+            for sides in _DIVISION.findall(code)
+        )
+
+    if any(_beyond_ms4_me(script)):
+        values, times = (
+            [],
+            [x for x in times if isinstance(x, Literal) and isinstance(x.value, str)],
+        )
+    quoted = (x.span for x in (*values, *times) if x and re.fullmatch('"[^"]*"', x.span.text))
+    own_way = (x for x in quoted if ONLY_JAVA.search(x.text) or divides_whole_numbers(x.text))
+    return next(own_way, None)
 
 
 def java_class(script: Script) -> PythonClass:
