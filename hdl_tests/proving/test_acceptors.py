@@ -29,11 +29,46 @@ def proof_of(model, design):
         (True, {"bytes": 2, "match_ends": True}),
         (False, {"match_ends": True, "silence": 3}),
         (True, {"bytes": 2, "silence": 1000}),
+        (True, {"bytes": 4, "flows": 5, "stages": 4}),
+        (False, {"bytes": 2, "flows": 4096, "match_ends": True, "tuser": 1}),
     ],
 )
 def test_patterns_are_proved(search, options):
     proof = sesc.prove(sesc.regex(PATTERNS, search=search), **options)
     assert proof, proof.report
+
+
+def test_a_long_gap_is_proved_in_wide_beats():
+    assert sesc.prove(sesc.regex("a.{0,70}b(c|de)*", search=True), bytes=32)
+
+
+def test_gaps_that_share_a_timer_are_proved_by_induction():
+    model = sesc.regex("^(" + "|".join(f"{x}.{{0,8}}{x}" for x in "abcdef") + ")", search=True)
+    proof = sesc.prove(model)
+    assert (proof.status, "model checking" in proof.report) == ("proved", False), proof.report
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement"),
+    [
+        (r"flow_q1 <= flow;", "flow_q1 <= clearing_flows ? flow : flow & 2'd2;"),
+        (r"flow_to_clear == 2'd3", "flow_to_clear == 2'd2"),
+        (r"if \(clearing_flows\) clear <= 1'b1;\s*else ", ""),
+        (r"room & ~clearing_flows", "room"),
+        (r"<= s_axis_tid;", "<= s_axis_tid | 2'd1;"),
+        (r"if \(step \| clear\) flows", "if (1'b1) flows"),
+    ],
+)
+def test_flows_that_meet_or_are_not_cleared_are_refuted(pattern, replacement):
+    model = sesc.regex("ab+c", search=True)
+    proof = proof_of(model, edited(model.verilog(flows=4), pattern, replacement))
+    assert proof.status == "refuted", proof.report
+
+
+def test_a_ram_may_not_be_read_as_it_is_written_if_it_says_so():
+    model = sesc.regex("ab", search=True)
+    design = edited(model.verilog(flows=2), r"reg .* flows_in_stage0 ", r"(* no_rw_check *) \g<0>")
+    assert "no replay showed" in proof_of(model, design).report
 
 
 def test_named_symbols_are_proved():
@@ -46,13 +81,14 @@ def test_named_symbols_are_proved():
         ("x.{0,30}y", "x.{0,31}y", {}),
         ("[a-m]+needle", "[a-n]+needle", {"bytes": 4}),
         ("a*", "a+", {"silence": 4}),
+        ("ne[e7]dle", "needle", {"bytes": 2, "flows": 64}),
     ],
 )
 def test_a_stale_design_is_refuted_by_a_string_that_re_agrees_with(built, meant, options):
     design = sesc.regex(f"^{built}\\Z", search=True).verilog(**options)
     proof = proof_of(sesc.regex(f"^{meant}\\Z", search=True), design)
     assert proof.status == "refuted", proof.report
-    string = literal_eval("b" + re.search(r"input: +(.*)", proof.report)[1])
+    string = literal_eval("b" + re.search(r"input: +(.*['\"])", proof.report)[1])
     assert bool(re.fullmatch(built.encode(), string)) != bool(re.fullmatch(meant.encode(), string))
 
 
@@ -68,9 +104,8 @@ def test_a_fault_on_one_beat_is_found():
     assert (proof.status, r"V4\x12hello" in proof.report) == ("refuted", True), proof.report
 
 
-@pytest.mark.parametrize("options", [{"flows": 4}, {"match_stream": True}])
-def test_what_is_not_covered_is_undecided(options):
-    assert sesc.prove(sesc.regex("a"), **options).status == "undecided"
+def test_what_is_not_covered_is_undecided():
+    assert sesc.prove(sesc.regex("a"), match_stream=True).status == "undecided"
 
 
 def test_another_acceptors_folder_is_refused(tmp_path):

@@ -36,6 +36,16 @@ hold in Telling for time 2!
 after Telling output Sum with n!
 from Telling go to Idle!
 """
+TABLE = """accepts input on At with type 0 to 31!
+generates output on Seen with type uint8!
+use seen with type list of 32 of uint8!
+use at with type 0 to 31!
+to start passivate in Idle!
+when in Idle and receive At go to Telling and set at to At and set seen[At] to At + 1!
+hold in Telling for time 1!
+after Telling output Seen with seen[at]!
+from Telling go to Idle!
+"""
 
 
 @pytest.fixture
@@ -52,6 +62,7 @@ def behaviour(tmp_path):
     [
         ("queue/Queue.ses", {}),
         ("abp/ABP.ses", {"time": "tick", "reset_low": True}),
+        ("abp/ABP.ses", {"time": "tick", "clock": 100}),
         ("dating_game/DatingGame.ses", {}),
         ("forest/iris.ses", {"style": "modular", "stages": 1}),
         ("automata/Aba.ses", {"style": "modular"}),
@@ -103,6 +114,38 @@ def test_another_models_folder_is_refused(behaviour, tmp_path):
         sesc.prove(behaviour(COUNTER), tmp_path / "fused")
 
 
-def test_steps_of_several_cycles_are_undecided(behaviour):
+def test_streams_are_undecided(behaviour):
     proof = sesc.prove(behaviour(COUNTER), interface="axis")
-    assert (proof.status, "--stages 1" in proof.report) == ("undecided", True)
+    assert (proof.status, "--interface axis" in proof.report) == ("undecided", True)
+
+
+def test_a_list_in_a_ram_is_proved(behaviour):
+    model = behaviour(TABLE)
+    design = model.verilog()
+    proof = prove_network(model.system(), design, Deadline(300))
+    assert (proof.status, "over steps of" in proof.report) == ("proved", True), proof.report
+    stale = behaviour(TABLE.replace("+ 1", "+ 3")).system()
+    assert prove_network(stale, design, Deadline(300)).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "status", "said"),
+    [
+        (r"assign ready = .*;", r"\g<0> ", "proved", "over steps of"),
+        (
+            r"(assign outSum_valid = .*) & last_cycle",
+            r"\1 & (last_cycle | cycle_2_q)",
+            "refuted",
+            "outSum_valid is 1",
+        ),
+        (r"if \(cycle_\d_q\) limit_q", "if (cycle_0_q) limit_q", "refuted", "now is"),
+        (r"assign step = .*;", "assign step = 1'b0;", "undecided", "the first step comes"),
+        (r"assign fault = .*;", "assign fault = 1'b1;", "undecided", "nothing happens before"),
+        (r"between_steps_q \| last_cycle", "between_steps_q", "undecided", "without a pause"),
+    ],
+)
+def test_steps_of_several_cycles(behaviour, pattern, replacement, status, said):
+    model = behaviour(COUNTER)
+    design = edited(model.verilog(clock=150), pattern, replacement)
+    proof = prove_network(model.system(), design, Deadline(300))
+    assert (proof.status, said in proof.report) == (status, True), proof.report

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -81,7 +82,8 @@ class Model(ABC):
 
     def verilog(self, **options: Unpack[HardwareKeywords]) -> Design:
         """The model as hardware."""
-        return self.design(HardwareOptions(**options))
+        design = self.design(HardwareOptions(**options))
+        return replace(design, files=dict(design.files))
 
     def run(
         self,

@@ -1,12 +1,15 @@
 """What an acceptor says of its stream, and the proof of its hardware."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 from sesc.automata.hardware.manifest import AcceptorFacts
 from sesc.automata.ir import Automaton
 from sesc.automata.match_ends import match_ends
+from sesc.automata.proving.flows import checked_sweep
 from sesc.automata.proving.induction import PatternProof
+from sesc.automata.proving.machine import Machine
 from sesc.automata.proving.reference import Rules, lawful
 from sesc.automata.proving.silence import ended_by_silence
 from sesc.automata.stimuli import sample_strings
@@ -30,9 +33,9 @@ _FIRST_SHARE = 0.1
 
 def prove_acceptor(automaton: Automaton, design: Hardware, deadline: Deadline) -> Proof:
     facts = design.manifest.facts(AcceptorFacts)
-    if facts.flows or facts.match_stream:
-        option = "--flows" if facts.flows else "--match-stream"
-        return undecided(automaton.name, [f"proofs do not cover {option}; sesc verify tests it"])
+    if facts.match_stream:
+        cause = "proofs do not cover --match-stream; sesc verify tests it"
+        return undecided(automaton.name, [cause])
     return prove_stream(design, _AcceptorCore(automaton, design.manifest), deadline)
 
 
@@ -44,12 +47,15 @@ def _rules(automaton: Automaton, manifest: Manifest) -> Rules:
         or (facts.symbols or {}) != automaton.alphabet.codes
     ):
         raise mismatch(manifest, f"its patterns or symbols are not those of {automaton.name}")
-    rules = Rules(facts.bytes, facts.match_ends, facts.silence or 0)
+    rules = Rules(facts.bytes, facts.match_ends, facts.silence or 0, bool(facts.flows))
     widths = manifest.widths("input")
     if (
         (manifest.in_width, widths.get("s_axis_tkeep")) != (8 * rules.lanes, rules.lanes)
         or widths.get("s_axis_tlast") != (None if rules.silence else 1)
         or rules.silence < 0
+        or (rules.flows and rules.silence)
+        or widths.get("s_axis_tid") != (facts.flows and max(facts.flows - 1, 1).bit_length())
+        or widths.get("s_axis_tid") != manifest.widths("output").get("m_axis_tid")
         or manifest.out_width < len(facts.patterns) * _groups(rules)
     ):
         raise mismatch(manifest, "its bytes, patterns and framing do not fit its ports")
@@ -68,6 +74,7 @@ class _AcceptorCore(Core):
         self._automaton = automaton
         self._rules = _rules(automaton, manifest)
         self._count = len(automaton.patterns)
+        self._flows = manifest.facts(AcceptorFacts).flows or 1
         self._random = Random(0)
 
     @property
@@ -95,6 +102,7 @@ class _AcceptorCore(Core):
             ports.logic.any(answer[used:]),
             deadline,
         )
+        sweep = checked_sweep(ports, deadline) if rules.flows else None
         pipeline = Pipeline(ports.logic, ports.offered, ports.reset)
         doubtful: dict[int, PatternProof] = {}
         checked, left = 0, list(range(count))
@@ -105,7 +113,7 @@ class _AcceptorCore(Core):
                     break
                 bits = answer[number:used:count]
                 proof = doubtful.pop(number, None) or PatternProof(
-                    ports, pipeline, bits, self._automaton, number, rules
+                    Machine(ports, pipeline, bits, rules, sweep), self._automaton, number
                 )
                 try:
                     beats = proof.fault(
@@ -122,7 +130,12 @@ class _AcceptorCore(Core):
             raise Undecided(f"{self._named(left)}; {OutOfTime()}")
         how = f", {checked:,} of them by model checking" if checked else ""
         beat = counted(rules.lanes, "byte")
-        return [f"results: {counted(count, 'pattern')}, by induction over beats of {beat}{how}"]
+        lines = [f"results: {counted(count, 'pattern')}, by induction over beats of {beat}{how}"]
+        return (
+            lines
+            + ["flows: each is cleared after a reset, and no other's beat disturbs it"]
+            * rules.flows
+        )
 
     def _named(self, places: Iterable[int]) -> str:
         numbers = [str(self._automaton.numbers[place]) for place in sorted(places)]
@@ -137,10 +150,23 @@ class _AcceptorCore(Core):
 
     def beats(self) -> Iterator[Inputs]:
         strings = sample_strings(self._automaton, _SAMPLE_STRINGS)
+        random, flows = self._random, range(self._flows)
+        if not self._rules.flows:
+            while True:
+                yield from self._sent(string_beats(random.choice(strings), self._rules.lanes))
+        # Empty strings show what a reset has left, and then a few flows take turns.
+        yield from self._sent([Beat(0, last=1, id=flow) for flow in (flows[-1], 0)])
+        unsent: dict[int, list[Beat]] = {flow: [] for flow in (*flows[:3], *flows[-3:])}
         while True:
-            yield from self._sent(string_beats(self._random.choice(strings), self._rules.lanes))
+            beats = unsent[flow := random.choice(list(unsent))]
+            beats += [] if beats else string_beats(random.choice(strings), self._rules.lanes)
+            yield from self._sent([beats.pop(0)._replace(id=flow)])
 
     def scorer(self) -> Scorer:
+        by_flow = defaultdict[int, Scorer](self._flow_scorer)
+        return lambda inputs, taken: by_flow[inputs.get("s_axis_tid", 0)](inputs, taken)
+
+    def _flow_scorer(self) -> Scorer:
         rules, text, keeps = self._rules, bytearray(), list[int]()
         patience, fair = 0, True
 
@@ -166,7 +192,8 @@ class _AcceptorCore(Core):
             if ends:
                 text.clear()
                 keeps.clear()
-            return Owed(ports, self._quoted(string) + ("" if ends else ", so far"))
+            flow = f" on flow {ports['m_axis_tid']}" if rules.flows else ""
+            return Owed(ports, self._quoted(string) + flow + ("" if ends else ", so far"))
 
         return score
 

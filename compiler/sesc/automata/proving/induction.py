@@ -7,63 +7,53 @@ long, ABC's model checker takes over.
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
 
 from sesc.automata.ir import Automaton
-from sesc.automata.proving.reference import Reference, Rules, Step, marks_of
+from sesc.automata.proving.machine import SILENCE, Machine
+from sesc.automata.proving.reference import Reference, States, marks_of
+from sesc.automata.proving.sets import companions, places
 from sesc.automata.proving.suffixes import Suffix, lengthened, telling_suffixes
 from sesc.verify.proving import words
-from sesc.verify.proving.flattening import Flattening, Pipeline
-from sesc.verify.proving.logic import FALSE, TRUE, VARIABLE, Run, Word
+from sesc.verify.proving.logic import FALSE
 from sesc.verify.proving.outcome import Deadline
-from sesc.verify.proving.ports import StreamPorts
 from sesc.verify.proving.safety import reach
 from sesc.verify.proving.sat import Solver
 from sesc_sim.hdl.stream import Beat, string_beats
 
 _SUFFIXES_A_STATE = 4
 _MOST_REPAIRS = 40
+_CLAIMS_AT_ONCE = 64
 
-State = Mapping[int, int]
-"""A literal for each of the hardware's registers."""
+
+class _Claim(NamedTuple):
+    """A suffix for a group of the answer, and whether it is answered wrongly after this step."""
+
+    group: int
+    suffix: Suffix
+    lapse: int
 
 
 class PatternProof:
-    """With silence, `ports.free` counts the idle cycles left, and may hold anything here."""
+    """A proof that runs out of time can be asked again, and goes on from where it was."""
 
-    def __init__(
-        self,
-        ports: StreamPorts,
-        pipeline: Pipeline,
-        answer: Word,
-        automaton: Automaton,
-        number: int,
-        rules: Rules,
-    ) -> None:
-        self._rules, self._automaton, self._number = rules, automaton, number
-        flat = Flattening(pipeline, [ports.room, *ports.free])
-        self._logic = logic = flat.logic
-        self._answer = flat.word(answer, ports.core_cycles)
-        self._registers = list(logic.following)
-        inputs = ports.netlist.inputs
-        data, keep, self._last = (
-            flat.word(inputs.get(f"s_axis_t{name}", [])) for name in ("data", "keep", "last")
-        )
-        taken, *self._handshake = flat.word([ports.taken, ports.offered, ports.room])
-        self._patience = flat.word(ports.free)
-        if rules.silence:
-            ends = logic.and_(self._handshake[0] ^ 1, words.is_value(logic, self._patience, 1))
-        else:
-            ends = logic.and_(taken, self._last[0])
-        self._step = Step(taken, ends, data, keep)
-        self._model = model = Reference(logic, automaton, number, rules, self._step)
-        due = logic.or_(ends, taken if rules.match_ends else FALSE)
-        wrong = words.equal(logic, self._answer, model.answer) ^ 1
-        self._wrong = logic.all([due, model.unlawful ^ 1, wrong])
-        self._answer_cone = logic.cone(self._answer)
-        self._state_cone = logic.cone(logic.following[node] for node in self._registers)
-        self._states: dict[tuple[Beat, ...], State] = {(): {n: 2 * n for n in self._registers}}
+    def __init__(self, machine: Machine, automaton: Automaton, number: int) -> None:
+        self._machine, self._automaton, self._number = machine, automaton, number
+        logic, rules, step = machine.logic, machine.rules, machine.step
+        self._logic, self._states = logic, States.of(automaton, number)
+        self._unclaimed = deque(self._suffixes())
+        usual = [suffix.states for _, suffix in self._unclaimed]
+        self._model = model = Reference(logic, automaton, number, self._states, rules, step, usual)
+        due = logic.or_(step.ends, step.taken if rules.match_ends else FALSE)
+        wrong = words.equal(logic, machine.answer, model.answer) ^ 1
+        self._wrong = logic.all([due, model.unlawful ^ 1, machine.impossible ^ 1, wrong])
+        self._at_first, self._after_step = map(logic.substitution, (logic.initial, logic.following))
+        self._start, self._solver = Solver(logic, Deadline(0)), Solver(logic, Deadline(0))
+        self._unproved: list[_Claim] = []
         self._lapses: dict[int, bytes] = {}
+        self._repairs = 0
         self.inductive = True
 
     def fault(self, deadline: Deadline) -> list[Beat] | None:
@@ -72,79 +62,94 @@ class PatternProof:
         return None if self.inductive else self._by_model_checking(deadline)
 
     def _by_induction(self, deadline: Deadline) -> bool:
-        logic, step = self._logic, self._step
-        at_first, after_step = map(logic.substitution, (logic.initial, logic.following))
-        start, solver = Solver(logic, deadline), Solver(logic, deadline)
-        claims: deque[tuple[int, int, Suffix]] = deque()
-
-        def claim(group: int, suffix: Suffix) -> bool:
+        solver, step = self._solver, self._machine.step
+        solver.deadline = self._start.deadline = deadline
+        most = _MOST_REPAIRS + len(self._states.every)
+        while self._unclaimed or self._unproved:
             deadline.check()
-            lapse = self._lapse(group, suffix)
-            claims.append((lapse, group, suffix))
-            solver.require(lapse ^ 1)
-            return not start.possible(at_first.at(lapse))
-
-        if not all(claim(*each) for each in self._suffixes()):
-            return False
-        repairs = 0
-        while claims:
-            lapse, group, suffix = claims[0]
-            if not solver.possible(after_step.at(lapse)):
-                solver.require(after_step.at(lapse) ^ 1)
-                claims.popleft()
+            if self._unclaimed:
+                if not self._claim(*self._unclaimed[0]):
+                    return False
+                self._unclaimed.popleft()
                 continue
-            repairs += 1
-            if repairs > _MOST_REPAIRS or solver.number([step.taken, step.ends]) != 1:
+            batch = self._unproved[:_CLAIMS_AT_ONCE]
+            if not solver.possible(self._logic.any(claim.lapse for claim in batch)):
+                for claim in batch:
+                    solver.require(claim.lapse ^ 1)
+                del self._unproved[:_CLAIMS_AT_ONCE]
+                continue
+            group, suffix, _ = next(claim for claim in batch if solver.number([claim.lapse]))
+            if self._rules_out_the_state():
+                continue
+            self._repairs += 1
+            if self._repairs > most or solver.number([step.taken, step.ends]) != 1:
                 return False
-            beat = solver.number(step.data).to_bytes(self._rules.lanes, "little")
+            beat = solver.number(step.data).to_bytes(len(step.keep), "little")
             text = beat[: solver.number(step.keep).bit_count()]
-            if not claim(group, lengthened(self._automaton, self._model.states, text, suffix)):
-                return False
+            longer = lengthened(self._automaton, self._states.every, text, suffix)
+            self._unclaimed.append((group, longer))
         return not solver.possible(self._wrong)
 
-    def _lapse(self, group: int, suffix: Suffix) -> int:
-        """Whether the hardware and the model would answer a suffix differently."""
-        logic, model = self._logic, self._model
-        members = (bit for at, bit in enumerate(model.active.values()) if suffix.states >> at & 1)
-        differs = logic.xor(self._answer_to(suffix.text, group), logic.any(members))
-        excused = logic.or_(model.broken, model.closed if suffix.text else FALSE)
-        lapse = logic.and_(differs, excused ^ 1)
+    def _rules_out_the_state(self) -> bool:
+        """Tell the solver if its solution has states that are never active together.
+
+        Hardware may count on that, as when gaps share a timer.
+        """
+        bits = [self._model.now(1 << at) for at in range(len(self._states.every))]
+        active = self._solver.number(bits)
+        for at in places(active):
+            if active & ~self._companions[at]:
+                for other in places(~self._companions[at] % (1 << len(bits))):
+                    self._solver.require(bits[at] ^ 1, bits[other] ^ 1)
+                return True
+        return False
+
+    @cached_property
+    def _companions(self) -> list[int]:
+        return companions(self._automaton, self._states.every)
+
+    def _claim(self, group: int, suffix: Suffix) -> bool:
+        """Assume that both sides answer a suffix alike. False if they do not even at the start."""
+        logic, model, later = self._logic, self._model, self._after_step.at
+        said = self._answer_to(suffix.text, group)
+        closed = model.closed if suffix.text else FALSE
+        matters = logic.any([model.broken, self._machine.unready, closed]) ^ 1
+        lapse = logic.and_(matters, logic.xor(said, model.now(suffix.states)))
         self._lapses[lapse] = suffix.text
-        return lapse
+        if self._start.possible(self._at_first.at(lapse)):
+            return False
+        self._solver.require(lapse ^ 1)
+        differs = logic.xor(later(said), model.next(suffix.states))
+        self._unproved.append(_Claim(group, suffix, logic.and_(later(matters), differs)))
+        return True
 
     def _by_model_checking(self, deadline: Deadline) -> list[Beat] | None:
-        logic, step = self._logic, self._step
-        trace = reach(logic, logic.any([self._wrong, *self._lapses]), deadline)
-        if trace is None:
+        logic, machine = self._logic, self._machine
+        self._model.feed_registers()
+        watched = [self._wrong, *self._lapses]
+        if (trace := reach(logic, logic.any(watched), deadline)) is None:
             return None
-        watched = [self._wrong, *self._lapses, step.taken, step.ends, *step.data, *step.keep]
-        run, beats = Run(logic, watched), list[Beat]()
-        for cycle, inputs in enumerate(trace, 1):
-            run.step(inputs)
-            lapsed = [text for bit, text in self._lapses.items() if run.value(bit)]
-            if cycle == len(trace) and lapsed:
-                return beats + string_beats(lapsed[0], self._rules.lanes)
-            if run.value(step.taken):
-                beats.append(
-                    Beat(run.number(step.data), run.number(step.keep), run.value(step.ends))
-                )
-            elif run.value(step.ends) and beats:
-                beats[-1] = beats[-1]._replace(last=1)
-        return beats or [Beat(0)]
+        beats, run, flow = machine.replayed(trace, watched)
+        for lapse, text in self._lapses.items():
+            if run.value(lapse):
+                return beats + [
+                    x._replace(id=flow) for x in string_beats(text, machine.rules.lanes)
+                ]
+        return machine.with_this_cycle(beats, run) or [Beat(0)]
 
     def _suffixes(self) -> Iterator[tuple[int, Suffix]]:
         """Each with the group of the answer that it is for; marks count as group 2."""
-        automaton, model = self._automaton, self._model
+        automaton, (states, always_active) = self._automaton, self._states
         accepting = automaton.patterns[self._number].accepting
         goals: list[tuple[int, frozenset[int] | dict[int, int]]] = [(0, accepting)]
-        if self._rules.match_ends:
+        if self._machine.rules.match_ends:
             always, if_last = marks_of(automaton, self._number)
             either = {s: always.get(s, 0) | if_last.get(s, 0) for s in (*always, *if_last)}
             goals += (1, accepting - (automaton.past or frozenset())), (2, either)
             goals += [(3, always)] * bool(if_last)
-        most = _SUFFIXES_A_STATE * len(model.states)
+        most = _SUFFIXES_A_STATE * len(states)
         for group, goal in goals:
-            for suffix in telling_suffixes(automaton, model.states, model.always, goal, most):
+            for suffix in telling_suffixes(automaton, states, always_active, goal, most):
                 yield group, suffix
 
     def _answer_to(self, text: bytes, group: int) -> int:
@@ -153,45 +158,11 @@ class PatternProof:
         Groups 0 and 1 are read when the string ends. Group 2 is the mark before the last byte, and
         group 3 is that mark if another byte follows.
         """
-        rules = self._rules
+        rules = self._machine.rules
         beats = string_beats(text + b"\0" * (group == 3), rules.lanes)
         if group >= 2:
             beat, lane = divmod(len(text) - 1, rules.lanes)
             beats, group = beats[: beat + 1], 2 + lane
         elif rules.silence:
-            beats = [*(beats if text else ()), _SILENCE]
-        *earlier, final = beats
-        for count in range(len(earlier)):
-            if (known := tuple(earlier[: count + 1])) not in self._states:
-                values = self._given(self._state_cone, self._states[known[:-1]], known[-1])
-                following = ((node, self._logic.following[node]) for node in self._registers)
-                self._states[known] = {node: values[f >> 1] ^ f & 1 for node, f in following}
-        bit = self._answer[group]
-        return (
-            self._given(self._answer_cone, self._states[tuple(earlier)], final)[bit >> 1] ^ bit & 1
-        )
-
-    def _given(self, cone: list[int], state: State, beat: Beat) -> dict[int, int]:
-        """Each node of a cone, when a beat meets a state. Any other input is 0."""
-        step, logic, silent = self._step, self._logic, beat is _SILENCE
-        left, right, and_ = logic.left, logic.right, logic.and_
-        values = {0: FALSE, **state}
-        settings = [
-            (step.data, beat.data),
-            (step.keep, beat.keep),
-            (self._last, beat.last),
-            (self._handshake, 0 if silent else 3),
-            (self._patience, int(silent)),
-        ]
-        for word, number in settings:
-            values |= {b >> 1: (number >> at ^ b) & 1 for at, b in enumerate(word) if b > TRUE}
-        for node in cone:
-            if (a := left[node]) != VARIABLE:
-                b = right[node]
-                values[node] = and_(values[a >> 1] ^ a & 1, values[b >> 1] ^ b & 1)
-            elif node not in values:
-                values[node] = FALSE
-        return values
-
-
-_SILENCE = Beat(0)
+            beats = [*(beats if text else ()), SILENCE]
+        return self._machine.says(beats, group)

@@ -1,35 +1,47 @@
-"""An acceptor's meaning as logic: a register for each of its states, and nothing clever."""
+"""An acceptor's meaning as logic: a register for each of its states."""
 
-from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from sesc.automata.alphabet import ANY
 from sesc.automata.ir import Automaton, reachable
-from sesc.verify.proving import words
+from sesc.automata.proving.activity import Activity
 from sesc.verify.proving.logic import FALSE, TRUE, Logic, Word
 from sesc.verify.proving.outcome import Undecided
 
-Active = Mapping[int, int]
-"""For each state, whether it is active."""
-
 
 class Rules(NamedTuple):
-    """How strings travel. With `silence`, an idle cycle ends them."""
+    """How strings travel. With `silence`, an idle cycle ends them. With `flows`, any beat may
+    be short.
+    """
 
     lanes: int
     match_ends: bool
     silence: int
+    flows: bool
 
 
 class Step(NamedTuple):
-    """One cycle. `ends` is a string's end, with or without a beat."""
+    """One cycle. `ends` is a string's end, with or without a beat, and `forgets` drops a string."""
 
     taken: int
     ends: int
     data: Word
     keep: Word
+    forgets: int = FALSE
+
+
+class States(NamedTuple):
+    """Those that bear on one pattern, and those of them that are `always` active."""
+
+    every: list[int]
+    always: set[int]
+
+    @classmethod
+    def of(cls, automaton: Automaton, number: int) -> "States":
+        every = sorted(reachable(automaton.patterns[number].accepting, automaton.predecessors))
+        return cls(every, {s for s in automaton.starts if automaton.successors[s].get(s) == ANY})
 
 
 class Marks(NamedTuple):
@@ -67,50 +79,66 @@ def _leaves(automaton: Automaton, state: int, states: Collection[int]) -> bool:
 class Reference:
     """One pattern. `answer` has a bit for each group of m_axis_tdata.
 
-    `broken` is a register that tells that the sender has broken the rules, and
-    `closed` one that tells that a short beat must be followed by silence.
+    `broken` is a register that tells that the sender has broken the rules, and `closed` one that
+    tells that a short beat must be followed by silence. Sets of states are as in `Activity`.
     """
 
     def __init__(
-        self, logic: Logic, automaton: Automaton, number: int, rules: Rules, step: Step
+        self,
+        logic: Logic,
+        automaton: Automaton,
+        number: int,
+        states: States,
+        rules: Rules,
+        step: Step,
+        usual: Sequence[int],
     ) -> None:
-        self._logic = logic
-        self._automaton = automaton
-        self._data = step.data
-        self._is_in = cache(self._byte_is_in)
-        accepting = automaton.patterns[number].accepting
-        self.states = sorted(reachable(accepting, automaton.predecessors))
-        starts = automaton.starts
-        self.always = {s for s in starts if automaton.successors[s].get(s) == ANY}
-        self.active = {
-            s: TRUE if s in self.always else logic.register(int(s in starts)) for s in self.states
-        }
-        kept = [logic.and_(step.taken, bit) for bit in step.keep]
-        after: list[Active] = [self.active]
-        for lane in range(rules.lanes):
-            after.append(self._advanced(after[-1], lane))
-
-        def at_the_end(states: Collection[int]) -> int:
-            found, *later = (logic.any(active[s] for s in sorted(states)) for active in after)
-            for is_kept, value in zip(kept, later, strict=True):
-                found = logic.mux(is_kept, value, found)
-            return found
-
-        self.answer = [at_the_end(accepting)]
+        self._logic, self._rules, self._step = logic, rules, step
+        starts, accepting = automaton.starts, automaton.patterns[number].accepting
+        self._registers = [
+            TRUE if s in states.always else logic.register(int(s in starts)) for s in states.every
+        ]
+        activity = Activity(logic, automaton, states.every, self._registers, step.data, usual)
+        self._among, self._starts = activity.among, activity.set_of(starts & {*states.every})
+        self._kept = kept = [logic.and_(step.taken, bit) for bit in step.keep]
+        self.answer = [self._at_the_end(activity.set_of(accepting))]
         if rules.match_ends:
-            self.answer.append(at_the_end(accepting - (automaton.past or frozenset())))
+            present = activity.set_of(accepting - (automaton.past or frozenset()))
+            self.answer.append(self._at_the_end(present))
             self.answer = [logic.and_(step.ends, bit) for bit in self.answer]
             marks = marks_of(automaton, number)
             for lane, (here, onward) in enumerate(zip(kept, [*kept[1:], FALSE], strict=True)):
-                always, if_last = (self._taken(kind, after[lane], lane) for kind in marks)
+                always, if_last = (activity.leaving(kind, lane) for kind in marks)
                 found = logic.or_(always, logic.all([if_last, step.ends, onward ^ 1]))
                 self.answer.append(logic.and_(here, found))
-        for state in set(self.states) - self.always:
-            value = at_the_end([state]) if rules.silence else after[-1][state]
-            logic.update([self.active[state]], [value], step.taken, step.ends)
         self.closed, self.broken = FALSE, logic.register()
         self.unlawful = logic.or_(self.broken, self._breach(rules, step))
         logic.update([self.broken], [self.unlawful])
+
+    def now(self, members: int) -> int:
+        """Whether any of these states is active."""
+        return self._among(members, 0)
+
+    def next(self, members: int) -> int:
+        """The same, after this cycle."""
+        logic, rules, step = self._logic, self._rules, self._step
+        if rules.silence or rules.flows:
+            moved = self._at_the_end(members)
+        else:
+            moved = logic.mux(step.taken, self._among(members, rules.lanes), self.now(members))
+        return logic.mux(logic.or_(step.ends, step.forgets), int(members & self._starts > 0), moved)
+
+    def feed_registers(self) -> None:
+        """Give each state its next value. Induction has no need of those, and they are large."""
+        for at, register in enumerate(self._registers):
+            if register != TRUE:
+                self._logic.update([register], [self.next(1 << at)])
+
+    def _at_the_end(self, members: int) -> int:
+        found = self.now(members)
+        for lanes, is_kept in enumerate(self._kept, 1):
+            found = self._logic.mux(is_kept, self._among(members, lanes), found)
+        return found
 
     def _breach(self, rules: Rules, step: Step) -> int:
         logic, keep = self._logic, step.keep
@@ -119,27 +147,13 @@ class Reference:
             self.closed = logic.register()
             logic.update([self.closed], [keep[-1] ^ 1], step.taken, step.ends)
             faults.append(self.closed)
-        else:
+        elif not rules.flows:
             faults.append(logic.and_(keep[-1] ^ 1, step.ends ^ 1))
         if rules.match_ends and not rules.silence:
             begun = logic.register()
-            logic.update([begun], [TRUE], step.taken, step.ends)
+            logic.update([begun], [TRUE], self._kept[0], logic.or_(step.ends, step.forgets))
             faults.append(logic.all([begun, step.ends, keep[0] ^ 1]))
         return logic.and_(step.taken, logic.any(faults))
-
-    def _advanced(self, active: Active, lane: int) -> Active:
-        ways = self._automaton.predecessors
-        return {s: TRUE if s in self.always else self._taken(ways[s], active, lane) for s in active}
-
-    def _taken(self, ways: Mapping[int, int], active: Active, lane: int) -> int:
-        """Whether some state is active, and the byte in a lane is among its symbols."""
-        logic = self._logic
-        live = ((active[s], symbols) for s, symbols in ways.items() if active[s] != FALSE)
-        return logic.any(logic.and_(bit, self._is_in(symbols, lane)) for bit, symbols in live)
-
-    def _byte_is_in(self, symbols: int, lane: int) -> int:
-        byte = self._data[8 * lane : 8 * lane + 8]
-        return words.select(self._logic, byte, [symbols >> code & 1 for code in range(256)])
 
 
 def lawful(rules: Rules, keeps: Sequence[int], ends: bool) -> bool:
@@ -147,7 +161,9 @@ def lawful(rules: Rules, keeps: Sequence[int], ends: bool) -> bool:
     *earlier, final = keeps
     full = (1 << rules.lanes) - 1
     if final & final + 1 or (
-        rules.match_ends and not rules.silence and ends and earlier and not final
+        rules.match_ends and not rules.silence and ends and any(earlier) and not final
     ):
         return False
+    if rules.flows:
+        return True
     return earlier[-1:] in ([], [full]) and (final == full or ends or bool(rules.silence))

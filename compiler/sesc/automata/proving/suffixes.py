@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sesc.automata.alphabet import classes, lowest
 from sesc.automata.ir import Automaton
+from sesc.automata.proving.sets import Cover, places
 
 
 class Suffix(NamedTuple):
@@ -57,26 +58,30 @@ def telling_suffixes(
             seen.add(members)
             heappush(pending, (members.bit_count(), len(text), Suffix(text, members)))
 
+    def earlier(members: int) -> list[int]:
+        rows = [sources[at] for at in places(members)]
+        return [reduce(or_, column) for column in zip(*rows, strict=True)]
+
     def extend(suffix: Suffix) -> None:
-        rows = [row for at, row in enumerate(sources) if suffix.states >> at & 1]
-        for code, column in zip(codes, zip(*rows, strict=True), strict=False):
-            offer(bytes([code]) + suffix.text, reduce(or_, column))
+        sets = earlier(suffix.states)
+        least = min(sets, key=int.bit_count)
+        for code, members, alone in zip(codes, sets, single_bytes, strict=True):
+            # Most are plainly the union of two that have been offered.
+            if members == least or members != least | alone:
+                offer(bytes([code]) + suffix.text, members)
 
     if isinstance(goal, Mapping):
-        for code, members in zip(codes, before(goal), strict=True):
-            offer(bytes([code]), members)
+        single_bytes = before(goal)
     else:
         # Hardware keeps its answer to the empty suffix apart, so that one stands for no other.
         yield (empty := Suffix(b"", sum(place[state] for state in goal)))
-        extend(empty)
-    found: list[int] = []
+        single_bytes = earlier(empty.states)
+    for code, members in zip(codes, single_bytes, strict=False):
+        offer(bytes([code]), members)
+    found = Cover()
     while pending and len(found) < most:
         suffix = heappop(pending)[-1]
-        covered = 0
-        for members in found:
-            covered |= 0 if members & ~suffix.states else members
-        if covered == suffix.states:
-            continue
-        found.append(suffix.states)
-        yield suffix
-        extend(suffix)
+        if found.parts_of(suffix.states)[1]:
+            found.add(suffix.states)
+            yield suffix
+            extend(suffix)

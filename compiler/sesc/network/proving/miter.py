@@ -12,6 +12,7 @@ from sesc.network.hardware.layout import Layout
 from sesc.network.hardware.manifest import LaneFacts, NetworkFacts
 from sesc.network.proving.leaves import Message
 from sesc.network.proving.reference import Reference
+from sesc.network.proving.steps import Steps, unrolled
 from sesc.network.proving.values import Values
 from sesc.verify.proving import words
 from sesc.verify.proving.logic import FALSE, TRUE, Logic, Word
@@ -21,6 +22,8 @@ from sesc_sim.devs.types import MOST_TICKS, Queue, Value
 from sesc_sim.devs.values import decimal, describe, natural
 from sesc_sim.hdl.manifest import Manifest
 
+_LONGEST_STEP = 100_000
+
 
 class Lane(NamedTuple):
     valid: int
@@ -28,7 +31,7 @@ class Lane(NamedTuple):
 
 
 class Miter:
-    """`expected` gives each output's value by the model, and when that value matters.
+    """For each clock cycle of a step, `expected` gives the outputs' values, and when they matter.
 
     `unfair` is an input that is no value of its type. `guesses` pairs the two sides' registers.
     """
@@ -36,10 +39,11 @@ class Miter:
     def __init__(
         self, system: System, netlist: Netlist, manifest: Manifest, deadline: Deadline
     ) -> None:
-        self.netlist = netlist
+        self.facts = facts = manifest.facts(NetworkFacts)
+        self.steps = steps = _steps(netlist, manifest, deadline)
+        self.netlist = netlist = steps.netlist
         self._own_registers = list(netlist.logic.following)
         self.logic = logic = netlist.logic
-        self.facts = facts = manifest.facts(NetworkFacts)
         self._manifest = manifest
         self.values = values = Values(logic, system.words)
         self._layout = Layout(system.words)
@@ -62,30 +66,48 @@ class Miter:
                 inputs[port.name].append(Message(valid, value))
                 lawful = values.lawful(value, kind) if kind else TRUE
                 self.unfair = logic.or_(self.unfair, logic.and_(valid, lawful ^ 1))
-        self.model = model = Reference(system, values, inputs, pace, self.skips, deadline)
-        sound = model.fault ^ 1
-        self.expected = {"fault": Lane(TRUE, [model.fault])}
-        self.expected |= {port: Lane(sound, word) for port, word in model.status.items()}
+        pace = pace if self.skips else [ports["tick"][0] for ports in steps.inputs]
+        self.model = model = Reference(
+            system, values, inputs, pace, self.skips, steps.sampling, deadline
+        )
         stops = any(leaf.stops for leaf in model.leaves)
         self.finished = model.status["finished"][0] if stops else FALSE
+        self.expected = [self._status(cycle) for cycle in range(len(steps.outputs))]
         if not stops and "finished" not in netlist.outputs:
-            del self.expected["finished"]
+            del self.expected[steps.sampling]["finished"]
         for port, lanes in self._lanes(system.outputs, facts.outputs, netlist.outputs):
             self._expect(port, lanes)
         self.guesses = self._guesses()
-        if lacking := self.expected.keys() - netlist.outputs.keys():
+        known = {port for cycle in self.expected for port in cycle}
+        if lacking := known - netlist.outputs.keys():
             raise mismatch(manifest, f"{system.name} needs the output {min(lacking)}")
-        if unknown := netlist.outputs.keys() - self.expected.keys():
+        if unknown := netlist.outputs.keys() - known:
             raise Undecided(f"the model says nothing of the output {min(unknown)}")
 
     def differs(self) -> int:
-        """Whether an output is wrong in this cycle."""
-        logic, outputs = self.logic, self.netlist.outputs
+        """Whether an output is wrong in this step."""
+        logic = self.logic
         wrong = logic.any(
             logic.and_(matters, words.equal(logic, outputs[port], bits) ^ 1)
-            for port, (matters, bits) in self.expected.items()
+            for outputs, expected in zip(self.steps.outputs, self.expected, strict=True)
+            for port, (matters, bits) in expected.items()
         )
         return logic.all([wrong, self.unfair ^ 1, self.netlist.reset ^ 1])
+
+    def stays_high(self, end: str) -> range:
+        """The cycles of a step in which `fault` or `finished` is 1, once it has been."""
+        sampling = self.steps.sampling
+        return range(len(self.expected)) if end == "fault" else range(sampling, sampling + 1)
+
+    def _status(self, cycle: int) -> dict[str, Lane]:
+        model, sound = self.model, self.model.fault ^ 1
+        samples, ends = cycle == self.steps.sampling, cycle == len(self.steps.outputs) - 1
+        shown = model.status if samples else {"now": model.status["now"]}
+        shown = shown | ({"overrun": [model.overruns[cycle]]} if model.overruns else {})
+        if "ready" in self.netlist.outputs:
+            shown = shown | {"ready": [int(samples)], "step": [int(ends)]}
+        lanes = {port: Lane(sound, word) for port, word in shown.items()}
+        return {"fault": Lane(TRUE, [model.fault if ends else FALSE]), **lanes}
 
     def _guesses(self) -> dict[int, int]:
         """Registers of like names should be equal, and the rest should keep their first values."""
@@ -102,6 +124,7 @@ class Miter:
             if len(alike) > 1:
                 alike.remove(theirs)
             equal |= {a >> 1: b for a, b in zip(theirs, word, strict=False) if a >> 1 in own}
+            equal |= {b >> 1: a for a, b in zip(theirs, word, strict=False) if a <= TRUE}
             equal |= {bit >> 1: logic.initial[bit >> 1] for bit in word[len(theirs) :]}
         twins = {other: node for node, other in equal.items()}
         for leaf in self.model.leaves:
@@ -159,10 +182,24 @@ class Miter:
         ] or [nothing]
         if len(bag) != len(lanes):
             raise mismatch(self._manifest, f"its {port.name} lacks a lane for each sender")
+        *earlier, last = self.expected
         for lane, (valid, bits) in zip(lanes, bag, strict=True):
-            self.expected[lane.valid] = Lane(sound, [valid])
+            for cycle in earlier:
+                cycle[lane.valid] = Lane(TRUE, [FALSE])
+            last[lane.valid] = Lane(sound, [valid])
             if lane.value:
-                self.expected[lane.value] = Lane(logic.and_(sound, valid), bits)
+                last[lane.value] = Lane(logic.and_(sound, valid), bits)
+
+
+def _steps(netlist: Netlist, manifest: Manifest, deadline: Deadline) -> Steps:
+    facts = manifest.facts(NetworkFacts)
+    pulses = [len(netlist.outputs[port]) for port in ("ready", "step") if port in netlist.outputs]
+    if not pulses and facts.cycles_a_step == 1:
+        return Steps.of_one_cycle(netlist)
+    if pulses != [1, 1] or not 0 < facts.cycles_a_step <= _LONGEST_STEP:
+        raise mismatch(manifest, "its cycles_a_step does not fit its ports ready and step")
+    quiet = ["now", "fault", "overrun", *(lane.valid for lane in facts.outputs)]
+    return unrolled(netlist, facts.cycles_a_step, quiet, deadline)
 
 
 def _plain(name: str) -> str:

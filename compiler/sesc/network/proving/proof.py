@@ -6,6 +6,7 @@ from sesc.diagnostics import counted
 from sesc.ir.system import System
 from sesc.network.checking.sentences import MarkedSystem
 from sesc.network.checking.steering import steered_runs
+from sesc.network.hardware.manifest import NetworkFacts
 from sesc.network.hardware.ranges import ranges_of
 from sesc.network.proving.miter import Miter, held_from
 from sesc.network.proving.traces import ENDS, replayed, simulated
@@ -23,21 +24,26 @@ _MOST_SEARCH_SECONDS = 30
 
 
 def prove_network(system: System, design: Hardware, deadline: Deadline) -> Proof:
-    if "ready" in design.manifest.widths():
-        cause = "steps of several cycles; proofs cover steps of one, which --stages 1 builds"
+    if design.manifest.facts(NetworkFacts).streams:
+        cause = "proofs do not cover modular hardware with --interface axis; sesc verify tests it"
         return undecided(system.name, [cause])
     try:
         miter = Miter(system, read_design(design, deadline), design.manifest, deadline)
         trace = _fault_in(system, miter, deadline)
     except Undecided as reason:
         return undecided(system.name, [str(reason)])
+    length = len(miter.expected)
     if isinstance(trace, int):
-        cycles = counted(trace, "cycle")
+        cycles = counted(trace * length, "cycle")
         shown_so_far = [f"no input makes them differ within {cycles} of a reset"]
         return undecided(system.name, [f"longer runs; {OutOfTime()}"], shown_so_far)
     if trace is None:
         leaves = counted(len(system.leaves), "leaf", "leaves")
         lines = [f"steps: every output of {leaves}, in every cycle, by induction"]
+        if length > 1:
+            lines[0] += f" over steps of {length:,} cycles"
+        if length > 1 and not miter.skips:
+            lines.append("ticks: for those from the first step on")
         if not system.outputs:
             lines.append("it sends nothing out, so only its timing and its faults can be seen")
         if miter.facts.seed_parameter:
@@ -49,7 +55,7 @@ def prove_network(system: System, design: Hardware, deadline: Deadline) -> Proof
 
 
 def _fault_in(system: System, miter: Miter, deadline: Deadline) -> Trace | int | None:
-    """A counterexample, None if there is none, or else the cycles in which there is none."""
+    """A counterexample, None if there is none, or else the steps in which there is none."""
     logic, reset = miter.logic, miter.netlist.reset
     for end in ENDS:
         if trace := _wrong_after(end, miter, deadline):
@@ -69,8 +75,10 @@ def _fault_in(system: System, miter: Miter, deadline: Deadline) -> Trace | int |
         free = {bit >> 1 for word in wide for bit in word}
         if reach(logic, wrong, deadline.share(0.2), free, hints) is None:
             return None
-    simulating = deadline.share(0.2)
-    for run in steered_runs(MarkedSystem(system), 0):
+    runs = steered_runs(MarkedSystem(system), 0)
+    # Steering takes a fixed amount of work, which must not use up the time for its runs.
+    simulating = deadline.share(0.5)
+    for run in runs:
         if trace := simulated(miter, wrong, run, simulating):
             return trace
     depth = search(logic, wrong, deadline.share(0.2, _MOST_SEARCH_SECONDS))
@@ -82,10 +90,11 @@ def _fault_in(system: System, miter: Miter, deadline: Deadline) -> Trace | int |
 
 def _wrong_after(end: str, miter: Miter, deadline: Deadline) -> Trace | None:
     """Once the output `end` has been 1 it must stay so, and no message may come out."""
-    logic, outputs, reset = miter.logic, miter.netlist.outputs, miter.netlist.reset
-    [ended] = outputs.get(end, [0])
-    sends = logic.any(outputs[lane.valid][0] for lane in miter.facts.outputs)
-    wrong = logic.all([logic.delayed(ended, 1, reset), reset ^ 1, logic.or_(ended ^ 1, sends)])
+    logic, cycles, reset = miter.logic, miter.steps.outputs, miter.netlist.reset
+    shown = [cycles[cycle].get(end, [0])[0] for cycle in miter.stays_high(end)]
+    sends = logic.any(ports[lane.valid][0] for ports in cycles for lane in miter.facts.outputs)
+    astray = logic.or_(logic.all(shown) ^ 1, sends)
+    wrong = logic.all([logic.delayed(shown[-1], 1, reset), reset ^ 1, astray])
     two_cycles = Unrolling(logic, Logic())
     from_any_state = Solver(two_cycles.target, deadline).possible(two_cycles.at(wrong, 1))
     if not from_any_state:

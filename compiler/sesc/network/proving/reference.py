@@ -17,7 +17,8 @@ _OWED_BITS = 16
 class Reference:
     """`status` holds what each port that is not a message's must show, and `outputs` the bags.
 
-    `registers` names its state. `pace` is the input `limit` if time `skips`, or else `tick`.
+    `registers` names its state. If time `skips`, `pace` is the input `limit`. Otherwise it is
+    `tick` in each clock cycle of the step, and the one at `sampling` decides whether time moves.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class Reference:
         inputs: Mapping[str, Sequence[Message]],
         pace: Word,
         skips: bool,
+        sampling: int,
         deadline: Deadline,
     ) -> None:
         self._logic = logic = values.logic
@@ -61,8 +63,11 @@ class Reference:
             "passive": [logic.or_(due, waiting) ^ 1],
             "finished": [logic.and_(stopped, due ^ 1)],
         }
+        self.overruns: Word = []
         idle = logic.any([due, given, self.fault]) ^ 1
-        ticks = self._skipped(idle, waiting, pace) if skips else self._followed(idle, pace[0])
+        ticks = (
+            self._skipped(idle, waiting, pace) if skips else self._followed(idle, pace, sampling)
+        )
         logic.update(now, words.add(logic, now, words.resized(ticks, len(now))))
         logic.update([stopped], [logic.any([stopped, *(leaf.stops for leaf in self.leaves)])])
         for leaf in self.leaves:
@@ -86,17 +91,21 @@ class Reference:
         ticks = words.choose(logic, logic.and_(first[0], no_later), first[1], second[1])
         return logic.or_(first[0], second[0]), ticks
 
-    def _followed(self, idle: int, tick: int) -> Word:
+    def _followed(self, idle: int, ticks: Word, sampling: int) -> Word:
         """A tick that comes during a step is owed, and one too many of those is lost."""
         logic = self._logic
-        owed, overrun = logic.registers(_OWED_BITS), logic.register()
-        moving = logic.and_(idle, logic.any([tick, *owed]))
-        lost = logic.all([tick, moving ^ 1, *owed])
-        change = [1, *[moving] * (_OWED_BITS - 1)]
-        logic.update(
-            owed, words.add(logic, owed, change), logic.and_(logic.xor(tick, moving), lost ^ 1)
-        )
-        logic.update([overrun], [logic.or_(overrun, lost)])
-        self.status["overrun"] = [overrun]
+        registers = [*logic.registers(_OWED_BITS), logic.register()]
+        *owed, overrun = registers
         self.registers += ("owed", owed), ("overrun", [overrun])
+        moving = FALSE
+        for cycle, tick in enumerate(ticks):
+            self.overruns.append(overrun)
+            if cycle == sampling:
+                moving = logic.and_(idle, logic.any([tick, *owed]))
+            paid = moving if cycle == len(ticks) - 1 else FALSE
+            lost = logic.all([tick, paid ^ 1, *owed])
+            changed = words.add(logic, owed, [1, *[paid] * (_OWED_BITS - 1)])
+            owed = words.choose(logic, logic.and_(logic.xor(tick, paid), lost ^ 1), changed, owed)
+            overrun = logic.or_(overrun, lost)
+        logic.update(registers, [*owed, overrun])
         return [moving, FALSE]

@@ -1,15 +1,15 @@
 """Runs of a miter: to look for a fault by simulation, and to replay one that was found."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from sesc.diagnostics import counted
 from sesc.ir.system import System
 from sesc.network.checking.steering import Steered
 from sesc.network.proving.miter import Miter
-from sesc.verify.proving.logic import Run
+from sesc.verify.proving.logic import TRUE, Run
 from sesc.verify.proving.outcome import Deadline
-from sesc.verify.proving.replay import Fault, inputs_of, replay, shown
+from sesc.verify.proving.replay import RESET, Fault, Inputs, numbers_of, replay, shown
 from sesc.verify.proving.safety import Trace
 from sesc_sim.devs.values import decimal
 from sesc_sim.hdl.stream import Hardware
@@ -35,7 +35,7 @@ def simulated(miter: Miter, wrong: int, run: Steered, deadline: Deadline) -> Tra
 
 
 def _cycles(miter: Miter, run: Steered, machine: Run) -> Iterator[dict[int, int]]:
-    """A run's inputs, each in the first cycle that shows its time."""
+    """A run's inputs, each in the first step that shows its time."""
     ports, reset, status = miter.netlist.inputs, miter.netlist.reset, miter.model.status
     pending = list(reversed(run.inputs))
     while (now := machine.upcoming(status["now"])) < run.end or pending:
@@ -51,39 +51,49 @@ def _cycles(miter: Miter, run: Steered, machine: Run) -> Iterator[dict[int, int]
             bit >> 1: given.get(name, 0) >> at & 1
             for name, word in ports.items()
             for at, bit in enumerate(word)
+            if bit > TRUE
         }
         yield bits | {reset >> 1: reset & 1}
 
 
 def replayed(system: System, design: Hardware, miter: Miter, trace: Trace) -> Fault | None:
-    cycles = inputs_of(miter.netlist, trace)
-    seen = replay(design, cycles)[1:]
-    watched = [bit for matters, bits in miter.expected.values() for bit in (matters, *bits)]
+    steps, length = miter.steps, len(miter.expected)
+    taken = [[numbers_of(ports, inputs) for ports in steps.inputs] for inputs in trace]
+    cycles: list[Inputs] = [{RESET: 1}, *[{}] * steps.lead_in, *chain.from_iterable(taken)]
+    seen = replay(design, cycles)
+    lanes = (lane for expected in miter.expected for lane in expected.values())
+    watched = [bit for matters, bits in lanes for bit in (matters, *bits)]
     machine = Run(miter.logic, [*watched, miter.unfair, miter.netlist.reset])
     given: list[str] = []
-    ended: dict[str, int] = {}
-    for cycle, (inputs, ports, outputs) in enumerate(zip(trace, cycles[1:], seen, strict=False), 1):
+    ended: set[str] = set()
+    for number, (inputs, ports) in enumerate(zip(trace, taken, strict=True)):
         machine.step(inputs)
         if machine.value(miter.unfair) or machine.value(miter.netlist.reset):
             break
-        ticks = machine.number(miter.model.status["now"])
-        time = decimal(ticks * system.resolution)
-        given += (f"{said} at {time}" for said in miter.said(ports))
-        wanted = {
-            p: machine.number(b) for p, (on, b) in miter.expected.items() if machine.value(on)
-        }
-        if ended:
-            wanted = ended | {lane.valid: 0 for lane in miter.facts.outputs}
-        ended = {end: 1 for end in ENDS if wanted.get(end)}
-        if ports_wrong := [port for port, value in wanted.items() if outputs[port] != value]:
-            lines = [
-                f"input:   {_last(given)}",
-                f"model:   {', '.join(f'{p} is {shown(wanted[p])}' for p in ports_wrong)}",
-                f"Verilog: {', '.join(f'{p} is {shown(outputs[p])}' for p in ports_wrong)}",
-                f"replayed in Icarus: at time {time}, {counted(cycle, 'cycle')} after a reset",
-            ]
-            return Fault(lines, cycles[: cycle + 1])
+        time = decimal(machine.number(miter.model.status["now"]) * system.resolution)
+        given += (f"{said} at {time}" for said in miter.said(ports[steps.sampling]))
+        due = [_wanted(miter, machine, at, ended) for at in range(length)]
+        ended = {end for end in ENDS if any(wanted.get(end) for wanted in due)}
+        for cycle, wanted in enumerate(due, 1 + steps.lead_in + number * length):
+            outputs = seen[cycle] if cycle < len(seen) else wanted
+            if ports_wrong := [port for port, value in wanted.items() if outputs[port] != value]:
+                lines = [
+                    f"input:   {_last(given)}",
+                    f"model:   {', '.join(f'{p} is {shown(wanted[p])}' for p in ports_wrong)}",
+                    f"Verilog: {', '.join(f'{p} is {shown(outputs[p])}' for p in ports_wrong)}",
+                    f"replayed in Icarus: at time {time}, {counted(cycle, 'cycle')} after a reset",
+                ]
+                return Fault(lines, cycles[: cycle + 1])
     return None
+
+
+def _wanted(miter: Miter, machine: Run, cycle: int, ended: set[str]) -> dict[str, int]:
+    """The outputs that matter in one cycle of this step, and their values."""
+    if ended:
+        high = {end: 1 for end in ENDS if end in ended and cycle in miter.stays_high(end)}
+        return high | {lane.valid: 0 for lane in miter.facts.outputs}
+    lanes = miter.expected[cycle].items()
+    return {port: machine.number(bits) for port, (on, bits) in lanes if machine.value(on)}
 
 
 def _last(given: Sequence[str]) -> str:

@@ -66,15 +66,22 @@ class Logic:
 
     def start_after(self, reset: int) -> None:
         """Let time start after one cycle of `reset`, with the constants that it is seen to set."""
-        known = {0: FALSE, reset >> 1: TRUE ^ reset & 1}
+        self.initial |= self.constants_next(self.constants({reset >> 1: TRUE ^ reset & 1}))
+
+    def constants(self, given: Mapping[int, int]) -> dict[int, int]:
+        """The nodes that are seen to be constant when some variables are, with their values."""
+        known = {0: FALSE, **given}
         for node, (a, b) in enumerate(zip(self.left, self.right, strict=True)):
             if a >> 1 in known or b >> 1 in known:
                 x, y = known.get(a >> 1, -2) ^ a & 1, known.get(b >> 1, -2) ^ b & 1
                 if FALSE in (x, y) or x == y == TRUE:
                     known[node] = int(x == y == TRUE)
-        for register, following in self.following.items():
-            if following >> 1 in known:
-                self.initial[register] = known[following >> 1] ^ following & 1
+        return known
+
+    def constants_next(self, known: Mapping[int, int]) -> dict[int, int]:
+        """The registers that these constants settle for the next cycle."""
+        pairs = self.following.items()
+        return {node: known[later >> 1] ^ later & 1 for node, later in pairs if later >> 1 in known}
 
     def and_(self, a: int, b: int) -> int:
         if a > b:
@@ -223,20 +230,24 @@ class Unrolling:
 
 
 class Run:
-    """Sequential logic, cycle by cycle, in many cases at once. Unknown registers start at 0."""
+    """Sequential logic, cycle by cycle, in many cases at once.
+
+    A register with no initial value starts with what the first inputs give it, or else with 0.
+    """
 
     def __init__(self, logic: Logic, watched: Iterable[int], cases: int = 1) -> None:
         self._logic = logic
         self._cases = cases
         self._nodes = logic.cone(watched, in_time=True)
-        registers = (node for node in self._nodes if node in logic.following)
-        self._state = {node: logic.initial.get(node, 0) * ((1 << cases) - 1) for node in registers}
+        self._registers = [node for node in self._nodes if node in logic.following]
+        known = logic.initial.keys() & self._registers
+        self._state = {node: logic.initial[node] * ((1 << cases) - 1) for node in known}
         self._values: dict[int, int] = {}
 
     def step(self, inputs: Mapping[int, int]) -> None:
         """One cycle, with a value for each input node. `value` then tells of that cycle."""
         self._values = self._logic.simulate(self._nodes, {**inputs, **self._state}, self._cases)
-        self._state = {node: self.value(self._logic.following[node]) for node in self._state}
+        self._state = {node: self.value(self._logic.following[node]) for node in self._registers}
 
     def value(self, literal: int) -> int:
         return value_of(literal, self._values, self._cases)

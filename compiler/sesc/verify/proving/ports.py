@@ -10,11 +10,13 @@ from sesc.verify.proving.reading import Netlist, mismatch
 from sesc.verify.proving.replay import Inputs
 from sesc_sim.hdl.manifest import Manifest
 
-SIDEBAND = ("last", "user")
+SIDEBAND = ("last", "user", "id")
 
 
 class StreamPorts:
     """`taken` is true when a beat goes in. Without tready, both sides are always ready.
+
+    A design with flows may refuse beats for `waking` cycles after a reset.
 
     A core may set some registers `free`, once it has proved that `fair` holds of their true values.
     """
@@ -38,6 +40,7 @@ class StreamPorts:
         [self.wanted] = inputs.get("m_axis_tready", [TRUE])
         [self.valid] = outputs["m_axis_tvalid"]
         self.taken = logic.all([self.offered, self.room, self.reset ^ 1])
+        self.waking = 1 << len(netlist.flow) if netlist.flow else 0
         self.free: Word = []
         self.fair = TRUE
 

@@ -28,6 +28,7 @@ _SCRIPT = (
     "flatten -noscopeinfo; memory_collect; write_json netlist.json"
 )
 _GUARD_DEPTH = 8
+_BY_FLOW = "flows"
 
 Bits = list[int | str]
 """Nets by Yosys's numbers, and the constants "0", "1", "x" and "z"."""
@@ -46,6 +47,9 @@ class Netlist:
 
     `wires`, `blocks` and the `columns` of its RAMs are only hints.
     `doubts` are reasons why other tools might read the text differently.
+
+    `flow` is any one value of s_axis_tid, and never changes. Of a RAM with a slot for each flow,
+    only that slot is kept, and the others may read as anything.
     """
 
     logic: Logic
@@ -56,6 +60,7 @@ class Netlist:
     blocks: list[Block]
     columns: list[Column]
     doubts: list[str]
+    flow: Word
 
     @property
     def depth(self) -> int:
@@ -104,6 +109,8 @@ class _Reader:
         self.slots: dict[str, list[Word]] = {}
         self.columns: list[Column] = []
         self.clock = module["ports"]["clk"]["bits"][0]
+        tid = module["ports"].get("s_axis_tid", {"bits": []})
+        self.flow = [self.logic.register(None) for _ in tid["bits"]]
 
     def netlist(self, reset_name: str, found_doubts: list[str]) -> Netlist:
         ports, cells = self.module["ports"], list(self.module["cells"].values())
@@ -126,10 +133,11 @@ class _Reader:
             for name, wire in self.module["netnames"].items()
             if not wire["hide_name"] and "$" not in name
         }
+        for name, slots in self.slots.items():
+            wires[name.lstrip("\\") + "_q"] = [bit for slot in slots for bit in slot]
         reset = inputs[reset_name][0] ^ (reset_name == "rst_n")
-        return Netlist(
-            self.logic, inputs, outputs, reset, wires, self.cells.blocks, self.columns, found_doubts
-        )
+        hints = wires, self.cells.blocks, self.columns
+        return Netlist(self.logic, inputs, outputs, reset, *hints, found_doubts, self.flow)
 
     def _drive(self, bits: Bits, literals: Word, source: str) -> Word:
         self._claim(bits, source)
@@ -170,6 +178,7 @@ class _Reader:
         if pins["WR_CLK"]:
             clocked = parameters["WR_CLK_ENABLE"] + parameters["WR_CLK_POLARITY"]
             self._check_clock(pins["WR_CLK"], clocked, place)
+            size = 1 if self._is_by_flow(cell) else size
             slots = [[self.logic.register(None) for _ in range(width)] for _ in range(size)]
         else:
             contents = self._word([*parameters["INIT"][::-1]])
@@ -177,8 +186,25 @@ class _Reader:
         self.slots[parameters["MEMID"]] = slots
         for address, data in zip(*(_ports(cell, "RD", n) for n in ("ADDR", "DATA")), strict=True):
             self._claim(data, place)
-            reading = {**cell, "type": "read", "connections": {"A": address, "Y": data}}
+            wires = {"A": address, "Y": data}
+            if "no_rw_check" in cell["attributes"]:
+                wires |= {name: pins[name] for name in ("WR_ADDR", "WR_EN")}
+            reading = {**cell, "type": "read", "connections": wires}
             self.drivers.update(dict.fromkeys(data, reading))
+
+    def _is_by_flow(self, cell: dict[str, Any]) -> bool:
+        fits = self.flow and _number(cell, "SIZE") == 1 << len(self.flow)
+        return bool(
+            fits
+            and _number(cell, "WR_PORTS")
+            and _BY_FLOW in cell["parameters"]["MEMID"].rpartition(".")[2]
+        )
+
+    def _slot(self, cell: dict[str, Any], address: Word) -> Word:
+        """An address among the slots that are kept."""
+        return (
+            [words.equal(self.logic, address, self.flow) ^ 1] if self._is_by_flow(cell) else address
+        )
 
     def _write(self, cell: dict[str, Any]) -> None:
         logic, pins = self.logic, cell["connections"]
@@ -188,6 +214,7 @@ class _Reader:
         slots = self.slots[cell["parameters"]["MEMID"]]
         for column, (bit, enable) in enumerate(zip(data, enables, strict=True)):
             value, *at = (_given(logic, enable, each) for each in (bit, *address))
+            at = self._slot(cell, at)
             self.columns.append(Column([slot[column] for slot in slots], value))
             for number, slot in enumerate(slots):
                 chosen = logic.and_(enable, words.is_value(logic, at, number))
@@ -232,7 +259,11 @@ class _Reader:
         inputs = {port: [*map(self._literal, bits)] for port, bits in pins.items() if port != "Y"}
         if cell["type"] == "read":
             columns = zip(*self.slots[cell["parameters"]["MEMID"]], strict=True)
-            result = [words.select(logic, inputs["A"], each, logic.variable()) for each in columns]
+            at = self._slot(cell, inputs["A"])
+            result = [words.select(logic, at, each, logic.variable()) for each in columns]
+            if writing := logic.any(inputs.get("WR_EN", [])):
+                meets = logic.and_(writing, words.equal(logic, inputs["A"], inputs["WR_ADDR"]))
+                result = words.choose(logic, meets, logic.variables(len(result)), result)
         else:
             a, b = (bool(_number(cell, f"{port}_SIGNED")) for port in "AB")
             result = self.cells.build(Cell(cell["type"][1:], inputs, a, b, len(pins["Y"])))

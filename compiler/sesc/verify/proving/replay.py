@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sesc.rendering import render
+from sesc.verify.proving.logic import Word
 from sesc.verify.proving.reading import Netlist
 from sesc.verify.proving.safety import Trace
 from sesc_sim.hdl.icarus import WAVES, run_icarus
@@ -30,13 +31,17 @@ def inputs_of(netlist: Netlist, trace: Trace) -> list[Inputs]:
     """The cycle of reset that a trace starts after, and then the trace."""
     cycles = [{RESET: 1}]
     for values in trace:
-        ports = {
-            name: sum(values.get(bit >> 1, 0) << at for at, bit in enumerate(word))
-            for name, word in netlist.inputs.items()
-        }
-        inactive = netlist.reset & 1
+        ports, inactive = numbers_of(netlist.inputs, values), netlist.reset & 1
         cycles.append(ports | {RESET: values.get(netlist.reset >> 1, inactive) ^ inactive})
     return cycles
+
+
+def numbers_of(ports: Mapping[str, Word], values: Mapping[int, int]) -> Inputs:
+    """What some input ports hold in one cycle of a trace."""
+    return {
+        name: sum(values.get(bit >> 1, 0) << at for at, bit in enumerate(word))
+        for name, word in ports.items()
+    }
 
 
 def shown(value: int | None) -> str:

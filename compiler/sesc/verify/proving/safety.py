@@ -21,7 +21,10 @@ _proved: set[bytes] = set()
 _ONLY_FALSE = re.compile(rb"aig \d+ \d+ 0 1 0\n0\n")
 
 Trace = list[dict[int, int]]
-"""For each cycle, the value of each input node that matters. The last cycle is the bad one."""
+"""For each cycle, the value of each input node that matters. The last cycle is the bad one.
+
+The first also has the registers with no initial value.
+"""
 
 
 class Problem(NamedTuple):
@@ -129,7 +132,7 @@ def problem_of(logic: Logic, outputs: Sequence[int], free: Container[int] = ()) 
         [1, *following],
         [_copy(copies, each) for each in outputs],
     )
-    return Problem(aiger, inputs)
+    return Problem(aiger, [*inputs, *unknown])
 
 
 def _copy(copies: Mapping[int, int], literal: int) -> int:

@@ -15,7 +15,7 @@ class Solver:
 
     def __init__(self, logic: Logic, deadline: Deadline, free: Container[int] = ()) -> None:
         self._logic = logic
-        self._deadline = deadline
+        self.deadline = deadline
         self._free = free
         self._solver = Cadical195(bootstrap_with=[[-1]])
         self._numbers = {0: 1}
@@ -30,7 +30,7 @@ class Solver:
             return False
         assumptions = self._load(all_of)
         while True:
-            self._deadline.check()
+            self.deadline.check()
             self._solver.conf_budget(_CONFLICTS_BETWEEN_LOOKS_AT_THE_CLOCK)
             found = self._solver.solve_limited(assumptions)
             if found is not None:

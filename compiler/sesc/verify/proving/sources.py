@@ -7,7 +7,7 @@ _HARMLESS_DIRECTIVES = ("default_nettype", "timescale", "resetall")
 _HARMLESS_FUNCTIONS = ("signed", "unsigned", "clog2")
 _HARMLESS_ATTRIBUTES = re.compile(
     r"\(\*(?:[\s,]*(?:keep|keep_hierarchy|dont_touch|mark_debug|max_fanout|shreg_extract|use_dsp"
-    r"|(?:syn_)?r[ao]m_?style)\s*(?:=\s*(?:\w+|\"[\w, ]*\"))?)*\s*\*\)"
+    r"|no_rw_check|(?:syn_)?r[ao]m_?style)\s*(?:=\s*(?:\w+|\"[\w, ]*\"))?)*\s*\*\)"
     r'|\(\* X_INTERFACE_(?:INFO|PARAMETER) = "[\w .:,]*" \*\)',
     re.IGNORECASE,
 )

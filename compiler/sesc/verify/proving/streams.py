@@ -42,6 +42,7 @@ def prove_stream(design: Hardware, core: Core, deadline: Deadline) -> Proof:
         runs, left_open = _traffic(ports, core), str(reason)
     else:
         return proved(core.name, core.inputs_in_words, done, ports.netlist.doubts)
+    runs = runs if ports.waking < _LONGEST_REPLAY else ()
     cycles = [inputs for run in runs if len(run) <= _LONGEST_REPLAY for inputs in run]
     if cycles and (fault := _first_fault(ports, core, cycles, replay(design, cycles))):
         return refuted(core.name, fault)
@@ -56,7 +57,7 @@ def _attempts(ports: StreamPorts, core: Core, suspect: Suspect) -> Iterator[list
         for _ in range(_VARIANTS):
             yield _driven(ports, [*suspect.cycles, *drain], core.beats())
     if suspect.beats:
-        flowing = [{_OFFERED: 1, _WANTED: 1}] * (len(suspect.beats) + PATIENCE)
+        flowing = [{_OFFERED: 1, _WANTED: 1}] * (ports.waking + len(suspect.beats) + PATIENCE)
         controls = [
             {RESET: 1},
             *flowing,
@@ -74,7 +75,7 @@ def _traffic(ports: StreamPorts, core: Core) -> Iterator[list[Inputs]]:
     for offering, wanting in ((1, 1), (0.7, 0.5), (1, 0.05)):
         controls = [
             {_OFFERED: int(random.random() < offering), _WANTED: int(random.random() < wanting)}
-            for _ in range(_TRAFFIC_CYCLES + ports.latency)
+            for _ in range(ports.waking + _TRAFFIC_CYCLES + ports.latency)
         ]
         yield _driven(ports, [{RESET: 1}, *controls], core.beats())
 
@@ -125,7 +126,7 @@ def _first_fault(
         false_alarms = [port for port in alarms if outputs[port] != (port == alarm)]
         alarm = answer.alarm if answer else ""
         waiting = sum(due <= now for due, _ in owed)
-        calm = calm + 1 if wanted and waiting < 2 else 0
+        calm = calm + 1 if wanted and waiting < 2 and now > ports.waking else 0
         stalls += bool(waiting and not wanted)
         valid = outputs["m_axis_tvalid"]
         must = offered if ports.has_ready and not ports.queued else int(waiting > 0)

@@ -63,10 +63,20 @@ def never(
 
 def _starved(ports: StreamPorts, backlog: int) -> int:
     logic = ports.logic
-    calm = streak = logic.all([ports.wanted, backlog ^ 1, ports.reset ^ 1])
+    calm = streak = logic.all([ports.wanted, backlog ^ 1, ports.reset ^ 1, _awake(ports)])
     for _ in range(PATIENCE - 1):
         streak = logic.and_(calm, logic.delayed(streak))
     return logic.and_(streak, ports.room ^ 1)
+
+
+def _awake(ports: StreamPorts) -> int:
+    if not ports.waking:
+        return TRUE
+    logic = ports.logic
+    awake, *waited = logic.registers(ports.waking.bit_length())
+    logic.update(waited, words.incremented(logic, waited, ports.waking), awake ^ 1, ports.reset)
+    logic.update([awake], [TRUE], logic.all(waited), ports.reset)
+    return awake
 
 
 def _mistimed(ports: StreamPorts, ready: int) -> int:
