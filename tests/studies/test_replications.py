@@ -55,6 +55,7 @@ def test_state_variables_are_weighted_by_time_after_the_warm_up(cli, tower):
         "mean length of Box.Bell.few": 2.5,
         "mean length of Box.Bell.many": 2.5,
         "max sum of Box.Bell.many": 6,
+        "max sum of Box.Bell.few": 6,
         "mean of outDone": 3,
     }
     assert means(cli, tower, exact, "--warm-up", 2, "--until", 12) == pytest.approx(exact, 1e-5)
@@ -106,7 +107,6 @@ def test_an_outcome_that_no_run_has_is_left_empty(cli, tower):
         (["--replications", 2, "--outcome", "max of Box.Bell.outNote"], "max pitch of"),
         (["--replications", 2, "--outcome", "max size of outDone"], "has no size, only time"),
         (["--replications", 2, "--outcome", "max of Box.Bell.marks"], "max sum of"),
-        (["--replications", 2, "--outcome", "max sum of Box.Bell.few"], "only the length"),
         (["--replications", 2, "--outcome", "max of Box.Bell.n", "--on", "verilator"], "not show"),
     ],
 )

@@ -15,7 +15,7 @@ from sesc.studies.outcomes import Outcome, Reading
 from sesc.verify.codec import Script
 from sesc.verify.requests import RunRequest
 from sesc_sim.devs import ROOT, Event, Message, Model
-from sesc_sim.devs.types import Row
+from sesc_sim.devs.types import Number, Queue
 from sesc_sim.devs.values import held
 from sesc_sim.errors import SimulationError
 
@@ -110,14 +110,14 @@ class Meter:
             if source not in ports and request.on == "verilator":
                 message = f"a run on Verilator does not show the state variable {source}"
                 raise SescError(message, code="bad-outcome")
-            # A bounded queue is held as a list of slots, some of them stale, and a length.
-            if isinstance(types[source], Row) and f"{source}_length" in states:
-                if outcome.part != "length":
-                    hint = f"as in {outcome.phrase.split()[0]} length of {source}"
-                    message = f"of the queue {source}, only the length can be measured"
-                    raise SescError(message, None, hint, code="bad-outcome")
-                outcome = outcome._replace(part=None, source=f"{source}_length")
-            reading = outcome.reading(types[outcome.source], script.model.resolution)
+            type_ = types[source]
+            if outcome.part == "length" and isinstance(type_, Queue) and type_.most:
+                # A bounded queue keeps its length, which is quicker to watch than its items.
+                path, _, name = source.rpartition(".")
+                length, *_ = script.model.class_of(script.model.numbers[path]).queues[name]
+                outcome = outcome._replace(part=None, source=f"{path}.{length}")
+                type_ = Number(0, type_.most)
+            reading = outcome.reading(type_, script.model.resolution)
             gauges.append(_Gauge(outcome, reading, source not in ports))
         return gauges
 

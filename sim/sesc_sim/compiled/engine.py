@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, cast
 
 from sesc_sim.compiled import layout as at
 from sesc_sim.compiled.agenda import hold
@@ -17,7 +17,7 @@ from sesc_sim.devs import functions
 from sesc_sim.devs.engine import BATCH, LeafState, Recording, Snapshot
 from sesc_sim.devs.faults import endless_fault, leaf_fault
 from sesc_sim.devs.flat import PHASE, ROOT, Event
-from sesc_sim.devs.leaf import Fault
+from sesc_sim.devs.leaf import Fault, queued
 
 _LOG_WORDS = 1 << 15
 # Inputs are packed this many at a time, or more where they share a tick.
@@ -121,6 +121,11 @@ class CompiledEngine:
                     stop_listening(m, leaf + offset)
         for event in snapshot.inputs:
             self.schedule(event)
+        self._queues: dict[tuple[int, str], str] = {}
+        for number, names in self._recording.watched.items():
+            class_ = self._model.class_of(number)
+            for name in class_.queues.keys() & names:
+                self._queues[number, name] = repr(class_.by_name(snapshot.leaves[number][1])[name])
         self._open_trace()
         self._open_outputs()
 
@@ -208,16 +213,12 @@ class CompiledEngine:
             variables = zip(
                 self._model.classes[kind].variables, image.layouts[number].variables, strict=True
             )
-            spans = {name: (leaf + offset, at.width(type_)) for name, (offset, type_) in variables}
+            offsets = {PHASE: at.PHASE} | {name: offset for name, (offset, _) in variables}
             watches: list[int] = []
             for name in names:
-                first, words = (leaf + at.PHASE, 1) if name == PHASE else spans[name]
-                watches += (
-                    image.key_of[kind, name],
-                    first,
-                    words,
-                    place(m, m[first : first + words]),
-                )
+                key = image.key_of[kind, name]
+                first, words = leaf + offsets[name], at.width(image.keys[key][1])
+                watches += key, first, words, place(m, m[first : first + words])
                 most += at.EVENT_VALUE + words
             m[leaf + at.WATCHED] = place(m, [len(m) + 1 + len(watches), *watches])
         self._open_log(at.TRACE, at.TRACE_LIMIT, most)
@@ -234,7 +235,20 @@ class CompiledEngine:
             for start, log in ((at.OUTPUTS, recording.outputs), (at.TRACE, recording.trace)):
                 if m[start + 1] > m[start]:
                     words = m[m[start] : m[start + 1]]
-                    log.packed.append(PackedEvents(words, self._image, self._packer, self._forms))
+                    packed = PackedEvents(words, self._image, self._packer, self._forms)
+                    if self._queues and start == at.TRACE:
+                        log.unpacked().extend(self._with_queues_in_order(packed.events()))
+                    else:
+                        log.packed.append(packed)
                     m[start + 1] = m[start]
             if status != at.LOG_FULL:
                 return status
+
+    def _with_queues_in_order(self, events: list[Event]) -> Iterator[Event]:
+        """A queue is logged as it is held. Its ring may turn and leave the same items."""
+        for event in events:
+            if (end := (event.leaf, event.port)) not in self._queues:
+                yield event
+            elif repr(items := queued(*cast(Any, event.value))) != self._queues[end]:
+                self._queues[end] = repr(items)
+                yield event._replace(value=items)

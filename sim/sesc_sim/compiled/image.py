@@ -10,7 +10,7 @@ from sesc_sim.compiled.agenda import MARK_SHIFT
 from sesc_sim.compiled.packing import Packer
 from sesc_sim.compiled.program import ClassLayout, Program
 from sesc_sim.devs.flat import PHASE, ROOT, End, FlatModel
-from sesc_sim.devs.types import Type
+from sesc_sim.devs.types import Record, Type
 from sesc_sim.devs.wiring import WIDE
 
 
@@ -86,7 +86,10 @@ class Image:
         first = next((n for n, leaf in enumerate(self.model.leaves) if leaf[1] == kind), ROOT)
         for name in (*class_.sends, PHASE, *class_.variables):
             self.key_of[kind, name] = len(self.keys)
-            self.keys.append((name, self.model.type_of(first, name)))
+            type_ = self.model.type_of(first, name)
+            if rest := class_.queues.get(name):
+                type_ = Record(name, tuple((x, class_.variables[x]) for x in (name, *rest)))
+            self.keys.append((name, type_))
         words = array("q")
         allot(words, layout.size + -layout.size % at.ALIGNMENT)
         functions = [addresses[name] if name else 0 for name in layout.functions]

@@ -84,8 +84,9 @@ class FlatModel:
         class_ = self.class_of(leaf)
         if port == PHASE:
             return Text(tuple(class_.phases))
-        kinds = class_.sends, class_.variables, class_.receives
-        return next(each[port] for each in kinds if port in each)
+        if port in class_.sends:
+            return class_.sends[port]
+        return class_.type_of(port) if port in class_.variables else class_.receives[port]
 
     def is_change(self, event: Event) -> bool:
         """Whether an event of a trace is a change of state, and no message."""
@@ -120,17 +121,18 @@ class FlatModel:
             for end in self._named(name)
         }
         return {
-            leaf: [name for name in self._state_names(leaf) if (leaf, name) in ends]
+            leaf: [name for name in self._state_names(leaf, True) if (leaf, name) in ends]
             for leaf in sorted({leaf for leaf, _ in ends})
         }
 
-    def _state_names(self, leaf: int) -> list[str]:
-        return [PHASE, *self.class_of(leaf).variables]
+    def _state_names(self, leaf: int, hidden_too: bool = False) -> list[str]:
+        class_ = self.class_of(leaf)
+        return [PHASE, *(x for x in class_.variables if hidden_too or x not in class_.hidden)]
 
     def _named(self, name: str) -> list[End]:
         path, _, variable = name.rpartition(".")
         known = self._state_names(self.numbers[path]) if path in self.numbers else []
-        if variable in known:
+        if known and variable in self._state_names(self.numbers[path], hidden_too=True):
             return [(self.numbers[path], variable)]
         inside = [n for path, n in self.numbers.items() if f"{path}.".startswith(f"{name}.")]
         if not inside:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, ClassVar, TypeAlias
 
 from sesc_sim.devs.draws import advance
-from sesc_sim.devs.types import Type
+from sesc_sim.devs.types import Queue, Row, Type
 from sesc_sim.devs.values import natural
 
 # A transition returns the ticks until its phase ends, or one of these.
@@ -76,6 +76,9 @@ class Leaf:
     receives: ClassVar[Mapping[str, Type | None]] = {}
     sends: ClassVar[Mapping[str, Type | None]] = {}
     variables: ClassVar[Mapping[str, Type]] = {}
+    # The variables that no sentence names, and of those each bounded queue's length and start.
+    hidden: ClassVar[Sequence[str]] = ()
+    queues: ClassVar[Mapping[str, Sequence[str]]] = {}
     # The attribute of each variable whose own name cannot be one.
     renamed: ClassVar[Mapping[str, str]] = {}
     # The FILE:LINE:COLUMN of the sentence that declares each phase, or None if it never ends.
@@ -125,6 +128,12 @@ class Leaf:
         value = getattr(self, self.renamed.get(variable, variable))
         return tuple(value) if type(value) in _CHANGED_IN_PLACE else value
 
+    def watched(self, variable: str) -> Any:
+        """`value_of`, but a bounded queue is its items in order."""
+        if variable in self.queues:
+            return queued(*map(self.value_of, (variable, *self.queues[variable])))
+        return self.value_of(variable)
+
     def saved(self) -> tuple[Any, ...]:
         return tuple([self.value_of(name) for name in self.variables])
 
@@ -140,8 +149,27 @@ class Leaf:
     @classmethod
     def shown(cls, phase: str, saved: tuple[Any, ...]) -> dict[str, Any]:
         """A state by name, as Python programs use it."""
-        pairs = zip(cls.variables.items(), saved, strict=True)
-        return {"phase": phase, **{name: natural(value, kind) for (name, kind), value in pairs}}
+        values = cls.by_name(saved)
+        named = (name for name in cls.variables if name not in cls.hidden)
+        return {"phase": phase, **{x: natural(values[x], cls.type_of(x)) for x in named}}
+
+    @classmethod
+    def by_name(cls, saved: tuple[Any, ...]) -> dict[str, Any]:
+        """The saved variables as they are watched."""
+        held = dict(zip(cls.variables, saved, strict=False))
+        return held | {x: queued(*map(held.__getitem__, (x, *cls.queues[x]))) for x in cls.queues}
+
+    @classmethod
+    def type_of(cls, variable: str) -> Type:
+        kind = cls.variables[variable]
+        if variable in cls.queues and isinstance(kind, Row):
+            return Queue(kind.element, kind.length)
+        return kind
+
+
+def queued(slots: tuple[Any, ...], length: int, start: int = 0) -> tuple[Any, ...]:
+    """The items of a bounded queue, from the first."""
+    return (slots[start:] + slots[:start])[:length]
 
 
 def lines_of(port: str) -> str:

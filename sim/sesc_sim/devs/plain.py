@@ -125,7 +125,7 @@ class PlainEngine(Context):
                 (listen if phase in listening else stop_listening)(getattr(leaf, lines_of(port)))
         for event in snapshot.inputs:
             self.schedule(event)
-        self._seen = {(n, name): self.leaves[n].value_of(name) for n, name in self._seen}
+        self._seen = {(n, name): self.leaves[n].watched(name) for n, name in self._seen}
 
     def stop(self) -> None:
         self.stopped, self._end = True, 0
@@ -292,7 +292,7 @@ class PlainEngine(Context):
     def _record_changes(self, leaves: Iterable[int]) -> None:
         for leaf in leaves:
             for name in self.recording.watched[leaf]:
-                value = self.leaves[leaf].value_of(name)
+                value = self.leaves[leaf].watched(name)
                 # As text, NaN equals itself and the two zeros differ.
                 if repr(self._seen.get((leaf, name))) != repr(value):
                     self._seen[leaf, name] = value

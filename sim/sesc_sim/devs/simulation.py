@@ -155,7 +155,7 @@ class Simulation:
         self._engine.restore(snapshot)
         for leaf, names in self._recording.watched.items():
             phase, values, *_ = snapshot.leaves[leaf]
-            state = dict(zip(self.model.class_of(leaf).variables, values, strict=False))
+            state = self.model.class_of(leaf).by_name(values)
             self.trace.extend(Event(self.now, leaf, x, state.get(x, phase)) for x in names)
 
     # Inputs.

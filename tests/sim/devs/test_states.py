@@ -182,3 +182,23 @@ def test_a_queue_is_copied_into_snapshots_and_changes(tmp_path):
         sim.restore(saved)
         sim.run(until=5)
         assert [change.value for change in sim.changes()] == [(1,), (1, 2), (2,), (2, 4)]
+
+
+@pytest.mark.parametrize("removal", ["the first", "item 0"])
+def test_a_bounded_queue_shows_its_items_in_order(load, removal):
+    sim = load(f"""accepts input on Put with type 0 to 9!
+use jobs with type queue of at most 3 of 0 to 9! use jobs_length with type 0 to 1!
+to start passivate in Open! to start set jobs_length to 1!
+for each Put, add Put to jobs!
+for each Take, remove {removal} of jobs!""").start(watch=True)
+    moves = [4], [5], [None], [6], [7], [None, None], [7, None]
+    for time, values in enumerate(moves, 1):
+        for value in values:
+            sim.inject("inTake" if value is None else "inPut", value, at=time)
+    sim.run()
+    changes = [(each.time, [*each.value]) for each in sim.changes() if each.port == "jobs"]
+    assert changes == [*enumerate([[], [4], [4, 5], [5], [5, 6], [5, 6, 7], [7]])]
+    assert {each.port for each in sim.changes()} == {*sim.state("Tank")}
+    assert sim.state("Tank") == {"phase": "Open", "jobs": (7,), "jobs_length": 1}
+    sim.restore(sim.snapshot())
+    assert [each.value for each in sim.changes()] == ["Open", (7,), 1]

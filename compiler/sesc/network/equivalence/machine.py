@@ -178,8 +178,8 @@ class _Explorer:
                 )
             self.numbers[phase, values] = len(self.found)
             self.found.append((phase, values))
-            held = [*self.sim.state(self.model.path(0)).items()][1:]
-            said = ", ".join(f"{name} = {spell(value)}" for name, value in held)
+            held = zip(self.model.class_of(0).variables.items(), values, strict=True)
+            said = ", ".join(f"{name} = {spell(natural(x, kind))}" for (name, kind), x in held)
             self.names.append(f"{phase} ({said})" if said else phase)
         sent = sorted(map(self.model.message, self.sim.outputs), key=lambda each: each.port)
         hold: Hold = (

@@ -73,6 +73,7 @@ def leaf_class(
     shown = {n: members[n] if n in (PHASE, *wiring) else n for n, _, _ in behaviour.variables}
     tables = {
         "variables": {shown[each.name]: types.text(each.type) for each in behaviour.variables},
+        "queues": {shown[name]: python_value(rest) for name, rest in behaviour.queues.items()},
         "renamed": {x: python_value(members[n]) for n, x in shown.items() if x != members[n]},
         "phases": {x.name: python_value(str(x.span) if x.exits else None) for x in phases},
         "folded": {phase: python_value(used) for phase, used in folded.items() if used},
@@ -81,6 +82,7 @@ def leaf_class(
             for port, listening in traffic.tuned.items()
         },
     }
+    hidden = [python_value(x) for name, x in shown.items() if name not in behaviour.declared_at]
     flags = {
         "bagless": traffic.bagless,
         "inputs_first": bool(behaviour.inputs_first),
@@ -93,6 +95,7 @@ def leaf_class(
         *port_types("receives", behaviour.inputs, types),
         *port_types("sends", behaviour.outputs, types),
         *(line for key, table in tables.items() if table for line in mapping(key, table)),
+        *(assigned("hidden", "()", hidden) if hidden else ()),
         *(f"{flag} = True" for flag, holds in flags.items() if holds),
     ]
     return ClassText(

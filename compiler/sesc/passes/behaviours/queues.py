@@ -180,6 +180,7 @@ def declare_queue(name: str, type_: Queue, as_ring: bool, variables: Variables) 
     items = variables.add(name, Row(type_.most, type_.element))
     counted = variables.hidden(f"{name}_length", Number(0, type_.most))
     start = variables.hidden(f"{name}_start", Number(0, type_.most - 1)) if as_ring else None
+    variables.queues[name] = (counted.name, start.name) if start else (counted.name,)
     return Growing(Space.VARIABLE, name, type_, items, counted, start)
 
 

@@ -11,6 +11,7 @@ from sesc_sim.devs.types import Type
 class Variables:
     def __init__(self, declared: Container[str]) -> None:
         self.by_name: dict[str, Variable] = {}
+        self.queues: dict[str, tuple[str, ...]] = {}
         self._declared = declared
 
     def add(self, name: str, type_: Type, initial: Expression | None = None) -> Read:
