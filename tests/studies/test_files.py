@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 import sesc
+from sesc.studies.model_subject import _used_by
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "explore"
 
@@ -304,3 +305,20 @@ def test_a_mistake_in_a_study_is_placed(cli, tower, text, says):
 def test_bad_calls(cli, tower, words):
     Path("s.toml").write_text(MODEL)
     assert cli("explore", *words).status == 2
+
+
+def test_a_changed_table_of_a_relation_stops_a_resumed_study(cli):
+    Path("M.ses").write_text("""M has classes Bell! Bell sends Ring to M!
+Bells is a relation of n! Bells holds the rows of "bells.csv"!
+Bell is indexed by n for each (n) in Bells!""")
+    Path("Bell.dnl").write_text("to start hold in A for time 1! after A output Ring!")
+    Path("bells.csv").write_text("n\n1\n2\n")
+    Path("s.toml").write_text('model = "M.ses"\noutcome = "count of outRing"\nworkers = 1')
+    assert cli("explore", "s.toml", "--budget", 2).status == 0
+    Path("bells.csv").write_text("n\n1\n")
+    assert "bells.csv has changed" in cli("explore", "s.toml", "--budget", 4).err
+
+
+def test_a_study_watches_the_java_classes_of_its_model():
+    project = EXAMPLES.parent / "ms4me" / "src" / "Models"
+    assert _used_by(project / "ses/../dnl/Nurse.dnl") == [project / "utils" / "Triage.java"]

@@ -11,6 +11,7 @@ from sesc.diagnostics import Place, SescError, Source, UsageError, listed, warn
 from sesc.ir.network import Argument, Network, Stage
 from sesc.network.base_model import Model
 from sesc.provenance import Origin
+from sesc.syntax.finding import files_ending
 
 if TYPE_CHECKING:
     from sesc.passes.structure.choices import Choices
@@ -108,9 +109,9 @@ def _embedded(declared: Mapping[str, Model], path: Path | None) -> "Embedded":
     @cache
     def network_of(name: str, stage: Stage = "pruned") -> Network | None:
         model = declared.get(name)
-        beside = path and path.with_name(f"{name}.ses")
-        if not model and beside and beside != path and beside.is_file():
-            models, _ = declared_models(Source.read(beside))
+        beside = files_ending(path.parent, ".ses", name) if path and not model else []
+        if beside and path not in beside:
+            models, _ = declared_models(Source.read(beside[0]))
             model = models.get(name) or (models.popitem()[1] if len(models) == 1 else None)
         return model.network(stage) if model else None
 

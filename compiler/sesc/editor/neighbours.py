@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from sesc.syntax.finding import files_ending
+
 SUFFIXES = (".ses", ".pes", ".dnl")
 
 
@@ -12,6 +14,4 @@ def kind_of(path: Path) -> str:
 def neighbours(path: Path, suffix: str) -> list[Path]:
     """The other files with a suffix that a model in `path` might use, or be used by."""
     folders = dict.fromkeys([path.parent, path.parent.parent / suffix[1:]])
-    return [
-        file for folder in folders for file in sorted(folder.glob(f"*{suffix}")) if file != path
-    ]
+    return [file for folder in folders for file in files_ending(folder, suffix) if file != path]

@@ -28,6 +28,10 @@ class InputTable:
         time, port = self.columns[:2]
         with Errors() as errors:
             times = respelt_numbers(table, time, self._mark(table, time), "give a time from 0 up")
+            times = [
+                given if x == "nan" else x
+                for x, given in zip(times, table.cells(time), strict=True)
+            ]
             self.times = [*self._read(time, times, lambda _, cell: read_time(cell), errors)]
             names = table.cells(port)
             self.ports = [*self._read(port, names, lambda _, cell: read_port(cell, ports), errors)]

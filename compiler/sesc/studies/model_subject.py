@@ -19,6 +19,7 @@ from sesc.studies.model_runs import ModelFamily, ModelRuns
 from sesc.studies.model_space import in_decimals, open_inputs
 from sesc.studies.outcomes import Outcome
 from sesc.studies.subject import Subject
+from sesc.syntax.finding import files_ending
 from sesc.verify.requests import ENGINES, RunRequest
 from sesc_sim.devs.values import exact
 from sesc_sim.explore.distributions import Distribution
@@ -27,6 +28,8 @@ from sesc_sim.explore.space import Space, read_inputs
 
 _TRIES = 12
 _LATEST = 1e30
+
+_TABLE = re.compile(r'\brows\s+of\s+["“]([^"”\n]*)', re.IGNORECASE)
 
 
 def model_subject(study: StudyFile) -> Subject:
@@ -55,6 +58,7 @@ def model_subject(study: StudyFile) -> Subject:
     files = [*_sources(family.path), *filter(None, (family.pes, table)), *named]
     functions = [each for each in (*outcomes.values(), traffic) if isinstance(each, Function)]
     code = [file for function in functions for file in function.files]
+    code += [used for file in files for used in _used_by(file)]
     return Subject(runs, runs.replay, inputs, files, code, settings["outcome"])
 
 
@@ -151,13 +155,28 @@ def _blamed(study: StudyFile, key: str) -> Iterator[None]:
         raise study.error(message, key, hint, code=code) from None
 
 
+def _used_by(file: Path) -> list[Path]:
+    """The tables of a structure's relations, or the classes that a behaviour's Java may use."""
+    suffix = file.suffix.lower()
+    if suffix == ".ses":
+        tables = (file.parent / name for name in _TABLE.findall(file.read_text("utf-8", "replace")))
+        return [*filter(Path.is_file, tables)]
+    if suffix == ".dnl" and b"<%" in file.read_bytes():
+        from sesc.network.java.project import java_files
+
+        return java_files(file.parent.resolve())
+    return []
+
+
 def _sources(model: Path) -> list[Path]:
     """The model's file, and the files beside it that are named after a word in it."""
     folders = model.parent, model.parent / ".." / "dnl"
-    near = sorted(p for f in folders for p in f.glob("*.*") if p.suffix in (".ses", ".dnl", ".py"))
+    near = sorted(
+        p for f in folders for end in (".ses", ".dnl", ".py") for p in files_ending(f, end)
+    )
     found = [model]
     for path in found:
-        if path.suffix == ".ses":
+        if path.suffix.lower() == ".ses":
             words = set(re.findall(r"\w+", path.read_text("utf-8", "replace")))
             found += [other for other in near if other.stem in words and other not in found]
     return found

@@ -226,11 +226,12 @@ class _BehaviourReader(FormulaReader):
 
     def on_state(self, name: Name, time: Formula | None = None) -> State:
         if isinstance(time, Literal) and isinstance(time.value, str):
+            may_be_java = "<%" in self.sentence.source.text or ONLY_JAVA.search(time.value)
             try:
                 time = read_quoted(time.value, time.span)
             except SescError:
                 # In a file with Java, any of Java's expressions may stand in the quotes.
-                if "<%" not in self.sentence.source.text and not ONLY_JAVA.search(time.value):
+                if not may_be_java:
                     raise
         return State(name, None if time is None or _is_endless(time) else time)
 

@@ -11,6 +11,7 @@ from sesc.ir.behaviour import JavaBehaviour
 from sesc.ir.script import Script
 from sesc.network.java.classes import leaf_source, origin, record_source
 from sesc.syntax.behaviour import read_script
+from sesc.syntax.finding import files_ending
 from sesc.syntax.java import COMMENT_OR_TEXT, without_comments
 from sesc_sim.files import note_input
 from sesc_sim.java.project import STAND_IN, Project
@@ -32,9 +33,8 @@ _EDITS = re.compile("|".join([COMMENT_OR_TEXT, _IMPORT, *(rf"(?<![\w.])({p})" fo
 def project_of(behaviours: Sequence[JavaBehaviour]) -> Project:
     scripts = {each.kind: each.script for each in behaviours}
     folder = Path(behaviours[0].span.source.name).absolute().parent
-    models = folder.parent if folder.name == "dnl" else folder
     leaves = {f"{_FOLDER}/{kind}.java": leaf_source(kind, s) for kind, s in scripts.items()}
-    on_disk = dict(_on_disk(models))
+    on_disk = dict(_on_disk(folder))
     records = _records([*scripts.values()], folder, on_disk)
     known: dict[str, dict[str, str]] = {}
     for path, text in (on_disk | records | leaves).items():
@@ -44,16 +44,24 @@ def project_of(behaviours: Sequence[JavaBehaviour]) -> Project:
         for path, text in known.pop(pending.pop(), {}).items():
             sources[path] = _EDITS.sub(_edited, text)
             pending += sorted({*re.findall(r"\w+", without_comments(text))} & known.keys())
-    return Project(dict(sorted(sources.items())), [*leaves], str(models))
+    return Project(dict(sorted(sources.items())), [*leaves], str(_models(folder)))
 
 
-def _on_disk(models: Path) -> Iterator[tuple[str, str]]:
-    """The project's own classes, each at the path that its package gives."""
+def _models(dnl_folder: Path) -> Path:
+    return dnl_folder.parent if dnl_folder.name == "dnl" else dnl_folder
+
+
+def java_files(dnl_folder: Path) -> list[Path]:
+    """The project's own classes."""
+    models = _models(dnl_folder)
     if models.name == "Models":
-        files = (models.parent if models.parent.name == "src" else models).rglob("*.java")
-    else:
-        files = (file for pattern in ("*.java", "java/*.java") for file in models.glob(pattern))
-    for file in sorted(files):
+        return sorted((models.parent if models.parent.name == "src" else models).rglob("*.java"))
+    return sorted(file for pattern in ("*.java", "java/*.java") for file in models.glob(pattern))
+
+
+def _on_disk(dnl_folder: Path) -> Iterator[tuple[str, str]]:
+    """The text of each class, at the path that its package gives."""
+    for file in java_files(dnl_folder):
         note_input(file)
         text = file.read_text("utf-8-sig", errors="replace")
         package = re.search(r"\bpackage\s+([\w.]+)\s*;", without_comments(text))
@@ -68,7 +76,7 @@ def _records(scripts: list[Script], folder: Path, on_disk: dict[str, str]) -> di
 
     Where files disagree on it, the class that MS4 Me last wrote stands, or else the fullest.
     """
-    for file in sorted(folder.glob("*.dnl")):
+    for file in files_ending(folder, ".dnl"):
         # A file that this model does not use may be in any state.
         with suppress(SescError):
             scripts.append(read_script(Source.read(file)))

@@ -12,6 +12,7 @@ from sesc.passes.behaviours.java import first_java, java_class
 from sesc.passes.behaviours.python_class import PythonClass, read_python_class
 from sesc.syntax.behaviour import read_script
 from sesc.syntax.caching import read_once
+from sesc.syntax.finding import files_ending
 
 _LIBRARY = Path(str(files("sesc") / "library"))
 
@@ -25,7 +26,7 @@ def find_behaviour(kind: str, folders: Sequence[Path], span: Span | None) -> Scr
     found = _read(kind, folders)
     if found is None:
         places = (*_places(folders), _LIBRARY)
-        known = [path.stem for place in places for path in sorted(place.glob("*.dnl"))]
+        known = [path.stem for place in places for path in files_ending(place, ".dnl")]
         where = "beside the .ses file, or in a folder dnl beside that file's folder"
         raise SescError(
             f"{kind} has no behaviour: there is no {kind}.dnl",
@@ -55,8 +56,8 @@ def lacking_behaviours(network: Network, folders: Sequence[Path]) -> list[str]:
 
 def _read(kind: str, folders: Sequence[Path]) -> Script | PythonClass | None:
     for suffix in (".dnl", ".py"):
-        for path in (place / f"{kind}{suffix}" for place in _places(folders)):
-            if path.is_file():
+        for place in _places(folders):
+            for path in files_ending(place, suffix, kind):
                 source = Source.read(path)
                 return read_script(source) if suffix == ".dnl" else read_python_class(source, kind)
     return _library_script(kind)

@@ -11,6 +11,7 @@ from sesc.ir.formula import Name
 from sesc.ir.pruning import Pruning
 from sesc.passes.structure.declare import root_of
 from sesc.passes.structure.elaborate import Embedded
+from sesc.syntax.finding import files_ending
 from sesc.syntax.sentences import split_sentences
 from sesc.syntax.ses import read_statement, read_statements
 
@@ -22,7 +23,7 @@ def merged(
 ) -> list[Statement]:
     """`statements`, and those of each file whose root is one of their leaves."""
     whole = list(statements)
-    files = sorted(f for f in path.parent.glob("*.[sS][eE][sS]") if f.is_file())
+    files = files_ending(path.parent, ".ses")
     unread = [file for file in files if file.name != path.name]
     for name in pruning.added_files:
         file = path.parent / f"{name.text.removesuffix('.ses')}.ses"
