@@ -108,3 +108,15 @@ def test_the_delay_model_counts_luts_and_carry_chains():
         c.make(Op.DIVIDE, (x, four), 0, 9): 16 * chain_of_16,
     }
     assert [delay_of(net) / LUT_NS for net in luts] == pytest.approx(list(luts.values()), 1e-3)
+
+
+def test_tests_of_a_shared_input_wait_until_it_is_cheaper_to_carry_them():
+    c = Circuit("dut")
+    x, net = c.input("x", 8), c.input("y")
+    for step in range(100):
+        net = (c.all if step % 2 else c.any)([net, c.equal(x, step)])
+    module = finished(c, pipeline(c, [net], 20)[0])
+    carried = [net.width for net in module.nets if net.op is Op.REGISTER]
+    # The input is carried while more than eight tests are left, with five or six in a stage.
+    assert 16 <= carried.count(8) <= 18
+    assert sum(carried) <= 19 * (8 + 1)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
+from heapq import heappop, heappush
+from math import inf
 
 from sesc.diagnostics import warn
 from sesc.rtl.circuit import Circuit
@@ -12,6 +14,9 @@ DEFAULT_CLOCK_MHZ = 150.0
 _WIRING = (Op.BITS, Op.CONCAT, Op.NOT)
 _SLACK = 1e-9
 _SEARCH_STEPS = 6
+# A net's readers are weighed again once this share of them is left. Doing so whenever one of
+# thousands leaves would take quadratic time.
+_WORTH_TELLING = 7 / 8
 
 
 def pipeline(
@@ -81,15 +86,13 @@ class _Graph:
         if stages == 1 or not self.nets:
             return [0] * len(self.nets)
         period, after = self._shortest_period(stages)
-        stage = [stages - 1] * len(self.nets)
-        waiting = list(range(len(self.nets)))
-        for now in range(stages - 1):
-            due = {i for i in waiting if after[i] >= stages - 1 - now or not self.args[i]}
-            chosen = self._cheapest_cut(waiting, due, period)
-            for i in chosen:
-                stage[i] = now
-            waiting = [i for i in waiting if i not in chosen]
-        return stage
+        due: list[list[int]] = [[] for _ in range(stages)]
+        for i, args in enumerate(self.args):
+            due[stages - 1 - after[i] if args else 0].append(i)
+        cutter = _Cutter(self, period + _SLACK)
+        for now, nets in enumerate(due[:-1]):
+            cutter.cut(now, nets)
+        return [stages - 1 if at is None else at for at in cutter.stage]
 
     def _shortest_period(self, stages: int) -> tuple[float, list[int]]:
         arrival: list[float] = []
@@ -108,37 +111,84 @@ class _Graph:
                 low = middle
         return high, best or self.latest(high)
 
-    def _cheapest_cut(self, waiting: list[int], due: set[int], period: float) -> set[int]:
-        """The nets of this stage: all that are due, and those that fit and save register bits.
 
-        A net's flow is the bits that it costs to carry across the cut, either itself or as a
-        share of its args. Where the net itself is cheaper, it is computed now.
-        """
-        readers = dict.fromkeys(self.outputs, 1)
-        for i in waiting:
-            if i not in due:
-                for arg in self.args[i]:
-                    readers[arg] = readers.get(arg, 0) + 1
-        arrival: dict[int, float] = {}
-        flow: dict[int, float] = {}
-        chosen = set(due)
-        late: set[int] = set()
-        for i in waiting:
-            args = self.args[i]
-            if not late.isdisjoint(args):
-                late.add(i)
-                continue
-            arrival[i] = self.delays[i] + max([arrival.get(arg, 0.0) for arg in args], default=0.0)
-            if i in due:
-                continue
-            if arrival[i] > period + _SLACK:
-                late.add(i)
-                continue
-            flow[i] = sum([flow.get(arg, self.nets[arg].width) / readers[arg] for arg in args])
-            if self.nets[i].width <= flow[i] or self.nets[i].op is Op.BITS:
-                flow[i] = self.nets[i].width
-                chosen.add(i)
-        for i in reversed(waiting):
-            if i in chosen:
-                chosen.update(arg for arg in self.args[i] if arg in arrival)
+class _Cutter:
+    """Fills the stages in turn, with the nets that are due and those that fit and save registers.
+
+    A net's flow is the bits that it costs to carry across the cut, either itself or as a share of
+    its args. Where the net itself is cheaper, it is computed now. A net that is left waiting is
+    weighed again only when something that it reads has changed.
+    """
+
+    def __init__(self, graph: _Graph, period: float) -> None:
+        self._args, self._delays, self._period = graph.args, graph.delays, period
+        self._nets = nets = graph.nets
+        self.stage: list[int | None] = [None] * len(nets)
+        self._arrival, self._flow = [inf] * len(nets), [0.0] * len(nets)
+        self._late_args = list(map(len, graph.args))
+        self._readers: list[list[int]] = [[] for _ in nets]
+        for i, args in enumerate(graph.args):
+            for arg in args:
+                self._readers[arg].append(i)
+        self._sharing = list(map(len, self._readers))
+        for i in set(graph.outputs):
+            self._sharing[i] += 1
+        self._sharing_told = list(self._sharing)
+        self._stale: set[int] = set()
+
+    def cut(self, now: int, due: list[int]) -> None:
+        due = [i for i in due if self.stage[i] is None]
+        self._place(due, now)
+        chosen = self._worth_computing(due)
+        taken = set(chosen)
+        for i in chosen:
+            for arg in self._args[i]:
+                if self.stage[arg] is None and arg not in taken:
+                    taken.add(arg)
+                    chosen.append(arg)
+        self._place(chosen, now)
+        for i in (*due, *chosen):
+            self._arrival[i], self._flow[i] = 0.0, self._nets[i].width
+            self._stale.update(self._readers[i])
+
+    def _place(self, nets: list[int], now: int) -> None:
+        """The readers that their args have left now pay a larger share."""
+        stage, sharing, told = self.stage, self._sharing, self._sharing_told
+        for i in nets:
+            stage[i] = now
+            for arg in self._args[i]:
+                sharing[arg] -= 1
+        for arg in {arg for i in nets for arg in self._args[i]}:
+            if sharing[arg] <= told[arg] * _WORTH_TELLING:
+                told[arg] = sharing[arg]
+                self._readers[arg] = [i for i in self._readers[arg] if stage[i] is None]
+                self._stale.update(self._readers[arg])
+
+    def _worth_computing(self, due: list[int]) -> list[int]:
+        """Weighs the stale nets, and those that they change, each after its args."""
+        stage, arrival, flow, late_args = self.stage, self._arrival, self._flow, self._late_args
+        sharing, chosen = self._sharing, []
+        queued = {i for i in self._stale if stage[i] is None and not late_args[i]}.union(due)
+        queue, self._stale = sorted(queued), set()
+        while queue:
+            i = heappop(queue)
+            args, net = self._args[i], self._nets[i]
+            time = self._delays[i] + max([arrival[arg] for arg in args], default=0.0)
+            bits: float = net.width
+            if stage[i] is None:
+                if time > self._period:
+                    continue
+                share = sum([flow[arg] / sharing[arg] for arg in args])
+                if bits <= share or net.op is Op.BITS:
+                    chosen.append(i)
+                else:
+                    bits = share
+            if time != arrival[i] or bits != flow[i]:
+                was_late = arrival[i] == inf
+                arrival[i], flow[i] = time, bits
+                for reader in self._readers[i]:
+                    late_args[reader] -= was_late
+                    if not late_args[reader] and reader not in queued and stage[reader] is None:
+                        queued.add(reader)
+                        heappush(queue, reader)
         return chosen
