@@ -7,6 +7,7 @@ from sklearn.ensemble import RandomForestClassifier
 
 import sesc
 from sesc.forest.hardware.manifest import ForestFacts
+from sesc.forest.hardware.memory import lane
 from sesc.forest.hardware.memory.design import memory_design
 from sesc.forest.model import ForestModel
 from sesc.hardware.design import HardwareOptions
@@ -39,6 +40,17 @@ def test_awkward_forests(shape, tmp_path):
     )
     outcome = check_stream(design, sent, simulator="icarus", waveform=tmp_path / "waves.vcd")
     assert outcome.mismatch is None
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_deep_memories_are_cut_in_two(seed, monkeypatch):
+    forest = random_forest(seed, ["uint8"] * 5, 3, 3 + seed, most=1)
+    monkeypatch.setattr(lane, "_DEEPEST_WHOLE", 2)
+    design = memory_design(forest, HardwareOptions("memory", lanes=2))
+    assert any("more_words" in text for text in design.files.values())
+    verilator.lint(design.files, design.manifest.top)
+    sent = transactions(forest, random_rows(forest.features, 60), design.manifest, False)
+    assert check_stream(design, sent, simulator="icarus").mismatch is None
 
 
 @pytest.mark.parametrize("lanes", [1, 6])

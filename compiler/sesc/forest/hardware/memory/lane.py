@@ -3,17 +3,21 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from sesc.forest.hardware.memory.layout import Fields, Layout
+from sesc.forest.hardware.memory.layout import Fields, Layout, index_bits
 from sesc.forest.hardware.memory.placement import Lane
 from sesc.forest.hardware.memory.wiring import fields_of, word_register
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Memory, Module, Net
+
+# Up to this depth, the choice among block RAMs takes one LUT.
+_DEEPEST_WHOLE = 4096
 
 
 def trees_module(name: str, layout: Layout, lane: Lane, reloadable: bool) -> Module:
     c = Circuit(
         name,
         "The trees of one lane: their words, and the address of each root.\n"
+        "A word comes two cycles after its address, and a root one.\n"
         "The comment on a word names its sentence, 'In tree T, node N ...'.",
     )
     origins = [
@@ -22,16 +26,39 @@ def trees_module(name: str, layout: Layout, lane: Lane, reloadable: bool) -> Mod
         for word in walk.words
     ]
     root_bits = sum(layout.root_fields.values())
-    words = Memory("words", layout.word_bits, layout.words, lane.words(layout), origins, False)
     roots = Memory("roots", root_bits, layout.roots, lane.roots(layout), read_first=False)
+    words, split = lane.words(layout), _split(layout.words)
+    spans = {"words": (0, split or layout.words)}
+    if split and (reloadable or len(words) > split):
+        spans["more_words"] = split, max(layout.words, split + 2)
+    banks = [
+        Memory(bank, layout.word_bits, end - start, words[start:end], origins[start:end], False)
+        for bank, (start, end) in spans.items()
+    ]
     if reloadable:
         index, entry = c.input("index_i", layout.index_bits), c.input("entry_i", layout.word_bits)
-        c.write(words, index, entry, c.input("write_word_i"))
+        writes = c.input("write_word_i")
+        later = c.not_(c.below(index, split - 1)) if split else c.net(0)
+        for bank, chosen in zip(banks, (c.not_(later), later), strict=False):
+            c.write(bank, index, entry, c.all([writes, chosen]))
         c.write(roots, index, entry, c.input("write_root_i"))
-    for memory, address, result in ((roots, "tree_i", "root"), (words, "address_i", "word")):
-        found = c.read(memory, c.input(address, memory.address_bits))
-        c.output(f"{result}_o", c.registered(f"{result}_q", found))
+    c.output("root_o", c.registered("root_q", c.read(roots, c.input("tree_i", layout.root_bits))))
+    address = c.input("address_i", layout.address_bits)
+    held = []
+    for bank in banks:
+        found = c.registered(f"read_{bank.name}_q", c.read(bank, address))
+        held.append(c.registered(f"hold_{bank.name}_q", found))
+    beyond = c.named(c.bits(address, layout.address_bits - 1), "in_more_words")
+    c.output("word_o", c.mux(c.delay(beyond, 2), held[-1], held[0]))
     return c.finish()
+
+
+def _split(words: int) -> int | None:
+    """Where a deep memory is cut in two, at its address's top bit.
+
+    Block RAM is slow to read, so each part is held before one is chosen.
+    """
+    return 1 << index_bits(words) - 1 if words > _DEEPEST_WHOLE else None
 
 
 class _Link(NamedTuple):
@@ -54,7 +81,7 @@ def lane_module(name: str, layout: Layout) -> Module:
         steps.append(c.registered(f"{stage}_q", steps[-1], reset=reset))
     for stage in ("read", "hold", "look"):
         address_then = c.registered(f"{stage}_address_q", address_then)
-    held = c.registered("hold_word_q", c.input("word_i", layout.word_bits))
+    held = c.input("word_i", layout.word_bits)
 
     c.part = "lane: look up the feature"
     word = c.registered("look_word_q", held)
