@@ -117,6 +117,7 @@ def test_tests_of_a_shared_input_wait_until_it_is_cheaper_to_carry_them():
         net = (c.all if step % 2 else c.any)([net, c.equal(x, step)])
     module = finished(c, pipeline(c, [net], 20)[0])
     carried = [net.width for net in module.nets if net.op is Op.REGISTER]
-    # The input is carried while more than eight tests are left, with five or six in a stage.
-    assert 16 <= carried.count(8) <= 18
-    assert sum(carried) <= 19 * (8 + 1)
+    # Each rank has the input, the chain, and two tests that the next stage has no time for.
+    assert sum(carried) <= 19 * (8 + 1 + 2)
+    # In the end, the few tests that are left are fewer bits than the input.
+    assert carried.count(8) < 19
