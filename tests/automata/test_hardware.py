@@ -2,11 +2,14 @@
 
 import random
 import re
+from collections import Counter
 
 import pytest
 
 import sesc
+from sesc.automata.hardware import floorplan
 from sesc.rtl.interpreter import Interpreter
+from sesc.rtl.netlist import Copy, Register
 from tests.automata.samples import expected, random_acceptor, random_strings
 
 # Each kind of logic: gaps, shared timers, long runs, counters, loops, and a loop too large to scan.
@@ -26,6 +29,7 @@ SHAPES = [
     rb"b(a.{0,4}b)+1",
     rb"1(a{35})+b",
     rb"^ab1ab1ab1a",
+    rb"^b1|1b|(^|\n)aab",
 ]
 
 
@@ -133,8 +137,56 @@ def test_each_kind_of_logic(options):
     check_results(SHAPES, sesc.regex(SHAPES, search=True), strings, True, rng, **options)
 
 
+@pytest.fixture
+def crowded(monkeypatch):
+    """A chip so small that any wide matcher is spread over it."""
+    for name, value in {"SMALL_DESIGN": 0, "NS_A_SIDE": 9, "MOST_READERS": 3}.items():
+        monkeypatch.setattr(floorplan, f"_{name}", value)
+    monkeypatch.setattr(floorplan, "_MOST_COPIES", 2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_matcher_that_is_spread_over_a_chip(seed, crowded):
+    rng, search = random.Random(seed), seed != 1
+    patterns, model = random_acceptor(rng, 3, search)
+    strings = random_strings(rng, 25) + random_strings(rng, 10, 35)
+    check_results(patterns, model, strings, search, rng, bytes=16, flows=2 if seed > 3 else None)
+
+
+def test_busy_registers_are_copied_and_state_has_no_reset_of_its_own(crowded):
+    design = sesc.regex(["^ab.*cdefghi", "x{20}y"], search=True).verilog(bytes=16)
+    nets = design.modules[0].nets
+    registers = [net for net in nets if isinstance(net, Register)]
+    enables = Counter(net.update.enable for net in registers if net.update.enable)
+    assert sum(enables.values()) > 30
+    assert max(enables.values()) <= 3
+    assert {net.update.reset for net in registers} == {None, design.modules[0].inputs["rst"]}
+    assert any(isinstance(net, Copy) for net in enables)
+    assert "(* keep *)\n  always" in design.files[f"{design.manifest.top}.v"]
+
+
+def test_long_wires_are_in_the_warning_about_the_clock(crowded):
+    with pytest.warns(sesc.SescWarning, match="allows about 169 MHz"):
+        sesc.regex("ab", search=True).verilog(bytes=16, clock=200)
+
+
+def test_a_string_does_not_go_on_from_the_one_before():
+    patterns = [b"ab", b"a" * 20 + b"b", b"a..b"]
+    strings = [b"a" * 32, b"b", b"a" * 16, b"a" * 19 + b"b", b"a" * 32, b"11b", b"a" * 20 + b"b"]
+    model = sesc.regex(patterns, search=True)
+    check_results(patterns, model, strings * 3, True, random.Random(0), bytes=16)
+
+
+def test_an_anchored_choice_costs_the_others_no_loop():
+    def registers(*patterns):
+        module = sesc.regex(patterns, search=True).verilog(bytes=16, stages=2).modules[0]
+        return {net.name for net in module.nets if isinstance(net, Register)}
+
+    assert len(registers("^ab|cd")) <= len(registers("^ab", "cd"))
+
+
 @pytest.mark.parametrize("options", [{"bytes": 1}, {"bytes": 4, "flows": 3}, {"bytes": 16}])
-def test_the_match_stream_loses_nothing_under_back_pressure(options):
+def test_the_match_stream_loses_nothing_under_back_pressure(options, crowded):
     rng = random.Random(options["bytes"])
     patterns = {3: rb"a+", 4: rb"a\b", 70000: rb"b$", 9: rb"1.{0,4}b", 11: rb"a$|a(?=\n)", 12: b"^"}
     strings = [bytes(rng.choices(b"aab1\n", k=rng.randint(0, 20))) for _ in range(30)]
@@ -156,6 +208,11 @@ def test_the_match_stream_loses_nothing_under_back_pressure(options):
             for number, pattern in sorted(patterns.items())
             if re.search(b"(?:%s)(?=(?s:.{%d})\\Z)" % (pattern, len(string) - end), string)
         ]
+
+
+def test_the_manifest_has_the_clock_that_a_wide_matcher_was_cut_for():
+    plain, slow = (sesc.regex(p).verilog(bytes=16) for p in ("a.*b", "(a{1,35}b?)+c"))
+    assert slow.manifest.clock_mhz < plain.manifest.clock_mhz == 150
 
 
 def test_stages_are_the_latency():

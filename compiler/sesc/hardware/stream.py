@@ -13,7 +13,7 @@ from sesc.rtl.circuit import Circuit, ports
 from sesc.rtl.names import Namespace
 from sesc.rtl.netlist import Instance, Module, Net, Port
 from sesc.rtl.timing import clock_rate
-from sesc.rtl.verilog import verilog
+from sesc.rtl.verilog import VerilogFiles
 from sesc_sim.hdl.manifest import Manifest, PortFacts, Style
 
 STREAM_OPTIONS = ("interface", "tlast", "tuser", "reset_low")
@@ -200,7 +200,7 @@ class Stream:
         if self._axis:
             top = replace(top, port_attributes=interface_attributes([*top.inputs, *top.outputs]))
         modules.insert(0, top)
-        files = {f"{module.name}.v": verilog(module) for module in modules}
+        files = VerilogFiles(modules)
         manifest = Manifest(
             top=c.name,
             files=tuple(files),

@@ -13,6 +13,7 @@ from sesc.rtl.netlist import (
     Bits,
     Cell,
     Concat,
+    Copy,
     Delay,
     Instance,
     Memory,
@@ -120,13 +121,13 @@ class Circuit:
                 break
             key = (Op.REGISTER, net, reset)
             if key not in self._known:
-                name = net.name and _delayed_name(net.name)
-                later = self._source(Delay, Op.REGISTER, name, *_held_range(net, reset))
-                later.part, later.power_on = net.part, None
-                later.serial = max(net.serial, (reset or net).serial) + _JUST_AFTER
-                self._known[key] = self.update(later, net, reset=reset)
+                self._known[key] = self._later(Delay, net, reset)
             net = self._known[key]
         return net
+
+    def copy(self, net: Net) -> Net:
+        """`net` a cycle later, in a new register that stays apart from any others like it."""
+        return self._later(Copy, net, None)
 
     def read(self, memory: Memory, address: Value) -> Net:
         """A memory's word, at once. The caller keeps the address within the memory."""
@@ -384,6 +385,13 @@ class Circuit:
             net = self._known[key] = cell = kind(op, args, low, high, self.part)
             cell.setting = setting
         return net
+
+    def _later(self, kind: type[Delay], net: Net, reset: Net | None) -> Net:
+        name = net.name and _delayed_name(net.name)
+        later = self._source(kind, Op.REGISTER, name, *_held_range(net, reset))
+        later.part, later.power_on = net.part, None
+        later.serial = max(net.serial, (reset or net).serial) + _JUST_AFTER
+        return self.update(later, net, reset=reset)
 
     def _wrapping(self, op: Op, a: Net, b: Net, if_constant: int, width: int) -> Net:
         if a.op is b.op is Op.CONSTANT:

@@ -212,6 +212,12 @@ class Delay(Register):
     __slots__ = ()
 
 
+class Copy(Delay):
+    """One of several equal registers, each near its own readers. Synthesis must not merge them."""
+
+    __slots__ = ()
+
+
 class Wire(Net):
     """Declared before its `driver`. It has none if it is an instance's output."""
 

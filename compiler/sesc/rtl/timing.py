@@ -17,25 +17,25 @@ def delay_of(net: Net) -> float:
     if not net.args or op is Op.BITS or op is Op.CONCAT or op is Op.NOT:
         return 0.0
     if op is Op.MUX:
-        return _levels(2 + (net.args[1].op is not Op.CONSTANT or net.args[2].op is not Op.CONSTANT))
+        return levels(2 + (net.args[1].op is not Op.CONSTANT or net.args[2].op is not Op.CONSTANT))
     if op is Op.AND or op is Op.OR or op is Op.XOR:
-        return _levels(len(net.args))
+        return levels(len(net.args))
     if op is Op.READ:
-        return _levels(max(net.args[0].width, 2))
+        return levels(max(net.args[0].width, 2))
     if op is Op.SELECT:
-        return _levels(2 * net.args[0].width // net.width)
+        return levels(2 * net.args[0].width // net.width)
     widths = [arg.width for arg in net.args if arg.op is not Op.CONSTANT]
     if isinstance(net, Below):
         unread = net.args[1].low and (net.limit ^ net.limit + 1).bit_length() - 1
-        return _levels(sum(widths) - unread)
+        return levels(sum(widths) - unread)
     if op is Op.TABLE or op is Op.EQUAL:
-        return _levels(sum(widths))
+        return levels(sum(widths))
     chain = 1.5 * LUT_NS + _CARRY_NS * max(widths)
     if op is Op.MULTIPLY:
         return chain * (1 + log(min(widths), 2))
     if op is Op.DIVIDE or op is Op.REMAINDER:
         return chain * max(widths)
-    return _levels(sum(widths)) if sum(widths) <= 6 else chain
+    return levels(sum(widths)) if sum(widths) <= 6 else chain
 
 
 def clock_rate(module: Module) -> float:
@@ -46,5 +46,6 @@ def clock_rate(module: Module) -> float:
     return 1000 / (REGISTER_NS + max([LUT_NS, *arrival.values()]))
 
 
-def _levels(inputs: int) -> float:
+def levels(inputs: int) -> float:
+    """The delay of any function of so many bits."""
     return LUT_NS * log(inputs, _LUT_INPUTS)

@@ -6,7 +6,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from sesc.rendering import render
 from sesc.rtl.expressions import Expressions, folded, literal, size
 from sesc.rtl.names import comment
-from sesc.rtl.netlist import Delay, Instance, Memory, Module, Net, Op, Port, Read, Register, Wire
+from sesc.rtl.netlist import (
+    Copy,
+    Delay,
+    Instance,
+    Memory,
+    Module,
+    Net,
+    Op,
+    Port,
+    Read,
+    Register,
+    Wire,
+)
 
 Section = list[str]
 _NEXT_LINE = "\n  "
@@ -105,8 +117,17 @@ class _Writer:
             if net.args:
                 self.spelt.define(net, self.readers[net])
         declarations = list(map(self._declare, delays))
-        block = self._block(line for delay in delays for line in self._update(delay))
-        return [[comment(f"==== {title} ====")] if title else [], logic, declarations, block]
+        block, copies = (
+            self._block(line for net in delays if type(net) is kind for line in self._update(net))
+            for kind in (Delay, Copy)
+        )
+        if copies:
+            copies[:0] = (
+                comment("Copies, each to lie near its own readers."),
+                "(* keep *)",
+            )
+        heading = [comment(f"==== {title} ====")] if title else []
+        return [heading, logic, declarations, block, copies]
 
     def _clocked(self, registers: Sequence[Register], memories: Sequence[Memory]) -> list[Section]:
         """A block for each memory, with the registers that it is read into, and for each part."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from math import inf
+from math import floor, inf
 
-from sesc.automata.hardware import ends, flows
+from sesc.automata.hardware import ends, floorplan, flows
 from sesc.automata.hardware.answers import Answers
 from sesc.automata.hardware.framing import Beat, ended_by_silence, feed_of
 from sesc.automata.hardware.handover import acceptor_handover
@@ -17,9 +17,9 @@ from sesc.automata.ir import Automaton
 from sesc.diagnostics import UsageError, warn
 from sesc.hardware.design import Design, HardwareOptions
 from sesc.hardware.stream import STREAM_OPTIONS, Stream
-from sesc.rtl.netlist import Net, Port
+from sesc.rtl.netlist import LUT_INPUTS, Net, Port
 from sesc.rtl.pipeline import DEFAULT_CLOCK_MHZ
-from sesc.rtl.timing import LUT_NS, REGISTER_NS
+from sesc.rtl.timing import LUT_NS, REGISTER_NS, levels
 
 MOST_FLOWS = 1 << 20
 _LANES = (1, 2, 4, 8, 16, 32, 64)
@@ -72,7 +72,7 @@ def acceptor_design(automaton: Automaton, options: HardwareOptions) -> Design:
         cycles,
         _facts(automaton, options),
         kind="acceptor",
-        clock=options.clock,
+        clock=_clock(options, staged),
         notes=tuple(_notes(options)),
         handover=acceptor_handover,
         sideband=c.delay(sideband, cycles),
@@ -116,16 +116,30 @@ def _staged(
 ) -> Staged:
     if not (_pipelined(options) or options.flows):
         return Staged(outputs, 0, [], inf)
-    stager = Stager(history.circuit, outputs, sources, history.registers if options.flows else ())
+    c, held = history.circuit, set(history.registers if options.flows else ())
     if options.stages is not None or not _pipelined(options):
-        return stager.in_cycles((options.stages or _BASE_STAGES) - _BASE_STAGES)
-    period = 1000 / (options.clock or DEFAULT_CLOCK_MHZ) - REGISTER_NS
-    staged = stager.for_period(max(period, LUT_NS))
-    fastest = 1000 / (REGISTER_NS + staged.slowest)
-    if options.clock and fastest < options.clock:
+        cycles = (options.stages or _BASE_STAGES) - _BASE_STAGES
+        return Stager(c, outputs, sources, held).in_cycles(cycles)
+    period = max(1000 / (options.clock or DEFAULT_CLOCK_MHZ) - REGISTER_NS, LUT_NS)
+    wires = floorplan.wire_delay(outputs) if history.lanes > NARROW else 0.0
+    if wires:
+        floorplan.reset_by_logic(c, outputs, held)
+    stager = Stager(c, outputs, sources, held, history.feed.bytes if wires else ())
+    # However long the wires are, cutting a LUT in two would gain little and double the area.
+    one_lut = min(period, levels(LUT_INPUTS))
+    staged = stager.for_period(max(period - wires, one_lut))
+    fastest = 1000 / (REGISTER_NS + max(staged.slowest, one_lut + wires))
+    if options.clock and round(fastest) < options.clock:
         cause = f"on a fast ECP5, this matcher's slowest step allows about {fastest:.0f} MHz"
         warn(cause, code="clock-out-of-reach")
     return staged
+
+
+def _clock(options: HardwareOptions, staged: Staged) -> float | None:
+    """The rate that the pipeline was cut for. The delay model alone knows nothing of long wires."""
+    if options.clock or options.stages is not None or not _pipelined(options):
+        return options.clock
+    return min(DEFAULT_CLOCK_MHZ, max(floor(1000 / (REGISTER_NS + staged.slowest)), 1))
 
 
 def _results_and_ends(answers: Answers, options: HardwareOptions) -> list[Net]:

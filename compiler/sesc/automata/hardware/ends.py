@@ -7,7 +7,7 @@ after the byte that follows the match, and a match at the end of the string is o
 from dataclasses import replace
 
 from sesc.automata.alphabet import ANY
-from sesc.automata.hardware.pruning import sure_states
+from sesc.automata.hardware.pruning import sure_states, with_one_root
 from sesc.automata.ir import Automaton, Pattern, joined, reachable
 from sesc.automata.reduction import reduce
 from sesc.diagnostics import UsageError
@@ -39,7 +39,7 @@ def with_marks(automaton: Automaton) -> Automaton:
     marked = replace(
         automaton, states=tuple(names), transitions=joined(transitions), patterns=tuple(patterns)
     )
-    return reduce(replace(marked, past=None, ids=()))
+    return reduce(with_one_root(replace(marked, past=None, ids=())))
 
 
 def _marking(

@@ -35,7 +35,7 @@ class Matcher:
         self._gap_logic = GapLogic(history, self._words, self._gaps, offsets)
         punctual = {*automaton.accepted, *self._gaps, *looping}
         self._plan = plan(self._automaton, lanes, punctual, lagging=not ragged)
-        self._loops = looping
+        self._loops, self._pipelined = looping, pipelined
         self._networks: dict[int, PrefixNetwork] = {}
         self._signals: dict[int, Signal] = {}
         self._delay_lines: dict[int, Signal] = {}
@@ -93,7 +93,8 @@ class Matcher:
         if not earlier.high:
             return earlier
         # A state that is always active does not know when the string began. A byte's test does.
-        tests = [words.test(ANY, before + 1)] if always and run[0] == ANY and not counted else []
+        blind = always and not counted and (run[0] == ANY or words.stale)
+        tests = [words.begun(before + 1)] if blind else []
         if self._history.lanes > NARROW:
             return self._c.all([earlier, *tests, *words.parts(run, position)])
         for piece in pieces:
@@ -118,9 +119,9 @@ class Matcher:
         """A state that is never left needs no value between its lanes."""
         c, signal = self._c, self._signals[state]
         kept = enumerate(self._history.feed.kept)
-        return c.any(
-            [signal.at(-1), *(c.all([self._entry(state, n, [state]), k]) for n, k in kept)]
-        )
+        entries = [c.all([self._entry(state, n, [state]), k]) for n, k in kept]
+        # As a gate of their own, the entries are outside the loop, and so can be pipelined.
+        return c.any([signal.at(-1), *([c.any(entries)] if self._pipelined else entries)])
 
     def _through_loop(self, state: int, lane: int) -> Net:
         loop = self._loops[state]

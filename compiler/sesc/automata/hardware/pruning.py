@@ -14,11 +14,35 @@ _SEVERAL = -1
 def pruned(automaton: Automaton) -> Automaton:
     """An automaton with the same results. It no longer tells where matches end."""
     automaton = trim(replace(automaton, past=None))
-    return reduce(_without_false_starts(_without_afterthoughts(automaton)))
+    return reduce(_without_false_starts(with_one_root(_without_afterthoughts(automaton))))
 
 
 def always_active(automaton: Automaton) -> set[int]:
     return {state for state in automaton.starts if automaton.successors[state].get(state) == ANY}
+
+
+def with_one_root(automaton: Automaton) -> Automaton:
+    """In a search for `^a|b`, `b` follows the start or any later byte, which is to say always."""
+    successors = automaton.successors
+    root = min(always_active(automaton), default=len(automaton.states))
+    moved: dict[tuple[int, int], int] = {}
+    for start in sorted(automaton.starts - {root}):
+        for later, symbols in successors[start].items():
+            if later != root and symbols == successors[later].get(later) == ANY:
+                for target, on in successors[later].items():
+                    if target != later and (both := on & successors[start].get(target, 0)):
+                        moved[start, target] = moved.get((start, target), 0) | both
+                        moved[later, target] = moved.get((later, target), 0) | both
+    if not moved:
+        return automaton
+    kept = [(s, t, on & ~moved.get((s, t), 0)) for s, t, on in automaton.transitions]
+    added = [(root, target, on) for (_, target), on in moved.items()]
+    return replace(
+        automaton,
+        states=automaton.states + ("anywhere",) * (root == len(automaton.states)),
+        transitions=joined([*kept, *added, (root, root, ANY)]),
+        starts=automaton.starts | {root},
+    )
 
 
 def sure_states(automaton: Automaton, number: int) -> set[int]:

@@ -4,6 +4,7 @@ from functools import partial
 
 from sesc.automata.alphabet import ANY, Alphabet
 from sesc.automata.hardware.decoding import decode, set_name
+from sesc.automata.hardware.plan import NARROW
 from sesc.automata.hardware.signals import History, Signal
 from sesc.automata.text.writer import describe
 from sesc.rtl.netlist import LUT_INPUTS, Net
@@ -16,16 +17,25 @@ COUNTED_RUN = 48
 
 
 class Words:
-    """With `counting`, a long run of one set is counted and not remembered byte by byte."""
+    """With `counting`, a long run of one set is counted and not remembered byte by byte.
+
+    If `stale`, a test may see the bytes of an earlier string, unless `begun` is asked too.
+    """
 
     def __init__(self, history: History, alphabet: Alphabet, counting: bool) -> None:
         self._history, self._alphabet, self.counting = history, alphabet, counting
         self._c = history.circuit
+        # A wide beat has much history, and clearing it all would limit the clock.
+        self.stale = history.lanes > NARROW and not history.feed.ragged
         self._signals: dict[Word, Signal] = {}
 
     def test(self, symbols: int, position: int) -> Net:
         """Whether the string has a byte at a position, and it is in a set."""
         return self._signal((symbols,)).at(position)
+
+    def begun(self, position: int) -> Net:
+        """Whether the string has a byte at a position."""
+        return self.test(ANY, position - (position % self._history.lanes if self.stale else 0))
 
     def ends(self, word: Word, position: int) -> Net:
         """Whether the bytes up to a position spell a word. Those of ANY need not exist."""
@@ -56,6 +66,8 @@ class Words:
                 uniform = word.count(word[0]) == len(word)
                 name = f"{first}_times{len(word)}" if uniform else self._spelling(word)
                 signal = Signal(history, name, lambda at: self._c.all(self.parts(word, at)))
+            if self.stale and word != (ANY,):
+                signal.initial = None
             self._signals[word] = signal
         return self._signals[word]
 
