@@ -251,6 +251,7 @@ class Behaviour:
     on_input: tuple[Action, ...] = ()  # done first in any step in which messages arrive
     inputs_first: Span | None = None  # the sentence that states this confluent rule; see system.py
     declared_at: Mapping[str, Span] = field(default_factory=dict)  # each named variable's sentence
+    hidden: tuple[str, ...] = ()  # the variables that lowering added, which a run does not show
     # A bounded queue is a list, and the variables that follow it: its length, and a ring's start.
     queues: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 

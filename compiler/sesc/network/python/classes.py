@@ -82,7 +82,7 @@ def leaf_class(
             for port, listening in traffic.tuned.items()
         },
     }
-    hidden = [python_value(x) for name, x in shown.items() if name not in behaviour.declared_at]
+    hidden = [python_value(shown[name]) for name in behaviour.hidden]
     flags = {
         "bagless": traffic.bagless,
         "inputs_first": bool(behaviour.inputs_first),

@@ -103,6 +103,7 @@ def check(
         tuple(members.timers.on_input),
         script.inputs_first,
         declared_at={each.name.text: each.name.span for each in script.variables},
+        hidden=tuple(members.variables.hidden_names),
         queues=members.variables.queues,
     )
     return Typed(behaviour, declared)

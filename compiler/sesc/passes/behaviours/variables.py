@@ -11,6 +11,7 @@ from sesc_sim.devs.types import Type
 class Variables:
     def __init__(self, declared: Container[str]) -> None:
         self.by_name: dict[str, Variable] = {}
+        self.hidden_names: list[str] = []
         self.queues: dict[str, tuple[str, ...]] = {}
         self._declared = declared
 
@@ -22,4 +23,5 @@ class Variables:
         """A new variable that no sentence names."""
         while stem in self._declared or stem in self.by_name:
             stem += "_"
+        self.hidden_names.append(stem)
         return self.add(stem, type_)
