@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import load_digits, make_classification
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
 import sesc
 from sesc.forest.ir import Feature, Forest, Leaf, Question, Split, Tree
@@ -156,6 +156,22 @@ def test_every_moved_threshold_that_changes_a_real_label_is_shown():
         differs = Predictor(mutant).answers(both) != right
         tried += differs[: len(X)].any()
         assert differs[len(X) :].any() or not differs.any()
+
+
+def test_a_score_moved_by_a_fiftieth_of_a_vote_is_shown():
+    X, y = make_classification(400, 10, n_informative=6, n_classes=3, random_state=3)
+    fitted = ExtraTreesClassifier(12, max_depth=4, random_state=3).fit(X, y)
+    forest, rng = sesc.from_sklearn(fitted).forest, random.Random(0)
+    rows = observing_rows(forest).rows
+    right, shown = Predictor(forest).answers(rows), 0
+    for _ in range(100):
+        tree, by = rng.choice(forest.trees), rng.choice([-1, 1]) * int(forest.scale / 50)
+        at, leaf = rng.choice([(n, x) for n, x in tree.nodes.items() if isinstance(x, Leaf)])
+        scores = list(leaf.scores)
+        scores[rng.randrange(3)] += by
+        mutant = changed(forest, tree.number, at, Leaf(tuple(scores)))
+        shown += (Predictor(mutant).answers(rows) != right).any()
+    assert shown >= 97
 
 
 def test_rows_are_of_the_type_and_hold_its_oddities():

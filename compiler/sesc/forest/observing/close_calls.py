@@ -12,6 +12,7 @@ import numpy as np
 
 from sesc.forest.observing.boxes import Boxes
 from sesc.forest.observing.ranks import MISSING, RankedForest, Ranks, Truths
+from sesc.forest.observing.tuning import leads_of
 from sesc.forest.predict import Integers
 from sesc.forest.types import Floats
 
@@ -91,7 +92,7 @@ class CloseCalls:
             self._climb(np.flatnonzero(left & ~holds), ours, self._holders, 0 * self._changes)
             self._climb(np.flatnonzero(left & ~turns), theirs, self._rivals, self._changes)
         for points, classes in ((ours, self._holders), (theirs, self._rivals)):
-            self._examples.offer(points.rows, classes, _leads(points.totals, classes))
+            self._examples.offer(points.rows, classes, leads_of(points.totals, classes)[0])
         self._bisect(np.flatnonzero(straddles), ours, theirs, by_holder)
 
     def _climb(self, which: Integers, points: _Points, classes: Integers, extra: Integers) -> None:
@@ -104,7 +105,9 @@ class CloseCalls:
         rows = np.where(draws > 1 - novelty, boxes.anywhere(random), rows)
         rows[(draws > 1 - novelty * _CHANCE_OF_GAP) & boxes.missing] = MISSING
         tried = self._visit(which, rows)
-        before, after = (_leads(t + extra, classes) for t in (points.totals[which], tried.totals))
+        before, after = (
+            leads_of(t + extra, classes)[0] for t in (points.totals[which], tried.totals)
+        )
         points.take(which, tried, after >= before)
 
     def _bisect(self, which: Integers, ours: _Points, theirs: _Points, by_holder: Truths) -> None:
@@ -143,11 +146,3 @@ class CloseCalls:
     def _turns(self, which: Integers, points: _Points) -> Truths:
         answers = self._forest.answers(points.totals + self._changes[which])
         return np.asarray(answers == self._rivals[which])
-
-
-def _leads(totals: Integers, classes: Integers) -> Floats:
-    """How far each row's class is ahead of the best other class."""
-    others, at = totals.astype(np.float64), (np.arange(len(totals)), classes)
-    own = others[at]
-    others[at] = -np.inf
-    return np.asarray(own - others.max(axis=1))

@@ -3,88 +3,99 @@
 import numpy as np
 
 from sesc.forest.observing.boxes import Ancestry, Boxes
-from sesc.forest.observing.close_calls import CloseCalls, Examples
-from sesc.forest.observing.ranks import RankedForest, Ranks, Truths
+from sesc.forest.observing.close_calls import Examples
+from sesc.forest.observing.ranks import RankedForest, Ranks
+from sesc.forest.observing.tuning import Aims, Points, Tuner
 from sesc.forest.predict import Integers
 
 _UNSEEN = np.iinfo(np.int64).max
 _CELLS_AT_ONCE = 1 << 17
-_MOST_AT_ONCE, _ATTEMPTS_A_SCORE = 1024, 8
-_MOST_ROUNDS, _MOST_IDLE_ROUNDS, _MOST_STEPS = 48, 2, 60_000_000
-_SCORES_A_ROUND, _LEAST_ROUNDS = 96, 6
-_CLIMBS = 4
+_MOST_AT_ONCE = 1024
+_MOVES_A_TRY, _TRIES_A_SCORE, _MOST_STEPS, _MOST_IDLE_ROUNDS = 16, 1.5, 60_000_000, 2
+_CHANCE_OF_RESUMING = 0.5
+# As shares of the scores' spread: a change that is small enough, and one that is far too large.
+_FINE, _COARSE = 1 / 128, 1 / 8
 
 
 class Margins:
     """For each leaf and class, the least fall and the least rise in score that some row shows."""
 
-    def __init__(self, forest: RankedForest, ancestry: Ancestry) -> None:
+    def __init__(self, forest: RankedForest, ancestry: Ancestry, given: Ranks) -> None:
         self._forest, self._ancestry = forest, ancestry
         self._classes = len(forest.forest.classes)
-        self._least = np.full((len(forest.splits), self._classes, 2), _UNSEEN)
-        self._least[forest.splits] = 0
-        self._failures = np.zeros(self._least.size)
+        self._spread = max(int(np.ptp(forest.scores(np.flatnonzero(~forest.splits)))), 1)
+        self._shape = len(forest.splits), self._classes, 2
+        self._least = np.repeat(np.where(forest.splits, 0, _UNSEEN), 2 * self._classes)
+        # The row that shows each, by its number among all that were kept.
+        self._showing = np.full(len(self._least), -1)
+        self._rows = np.zeros((0, len(forest.tops)), np.int32)
+        self.note(given)
+        self._given = len(self._rows)
 
-    def note(self, rows: Ranks) -> Truths:
-        """Say which of the rows show a change at most half as large as any before."""
-        useful = np.zeros(len(rows), bool)
+    def note(self, rows: Ranks) -> None:
         count = max(1, _CELLS_AT_ONCE // len(self._forest.roots))
-        least = self._least.ravel()
         for first in range(0, len(rows), count):
-            scores, sizes = self._shown(rows[first : first + count])
-            better = sizes[:, None] <= least[scores] // 2
-            which, scores = np.nonzero(better)[0], scores[better]
-            np.minimum.at(least, scores, sizes[which])
-            best = sizes[which] == least[scores]
-            useful[first + which[best][np.unique(scores[best], return_index=True)[1]]] = True
-        return useful
+            self._note(Points.at(self._forest, rows[first : first + count]))
 
-    def rows(self, examples: Examples, random: np.random.Generator) -> list[Ranks]:
-        """Rows for the scores that are least well shown, until the work allowed is done."""
-        forest = self._forest
-        found: list[Ranks] = []
-        budget, least = forest.steps + _MOST_STEPS, self._least.ravel()
-        spread = max(int(np.ptp(forest.scores(np.flatnonzero(~forest.splits)))), 1)
-        scores = int(np.count_nonzero(least))
-        at_once = min(_MOST_AT_ONCE, max(1, _CELLS_AT_ONCE // len(forest.tops)))
-        for _ in range(min(max(scores // _SCORES_A_ROUND, _LEAST_ROUNDS), _MOST_ROUNDS)):
-            wanted = np.flatnonzero(least > 1)
-            idle = len(found) >= _MOST_IDLE_ROUNDS and not any(map(len, found[-_MOST_IDLE_ROUNDS:]))
-            if not len(wanted) or idle or forest.steps > budget:
+    def best_rows(self) -> Ranks:
+        """Each row, beyond those given at first, that is the best for some score."""
+        counts = np.bincount(self._showing + 1)[1 + self._given :]
+        return self._rows[self._given + np.flatnonzero(counts)]
+
+    def search(self, examples: Examples, random: np.random.Generator) -> None:
+        """Try the scores that are least well shown, until the work allowed is done."""
+        forest, least, spread = self._forest, self._least, self._spread
+        tuner, failures = Tuner(forest, self._ancestry, spread, random), np.zeros(len(least))
+        budget, tries = forest.steps + _MOST_STEPS, int(_TRIES_A_SCORE * np.count_nonzero(least))
+        widest = max(len(forest.tops), len(forest.roots))
+        at_once, idle = min(_MOST_AT_ONCE, max(1, _CELLS_AT_ONCE // widest)), 0
+        while tries > 0 and idle < _MOST_IDLE_ROUNDS and forest.steps < budget:
+            if not len(wanted := np.flatnonzero(least > max(_FINE * spread, 1))):
                 break
             # A score that no row has been found for grows ever less worth trying.
-            worth = np.sqrt(np.minimum(least[wanted], spread)) / (1 + self._failures[wanted]) ** 2
-            count = min(at_once, _ATTEMPTS_A_SCORE * len(wanted))
-            wanted = random.choice(wanted, count, p=worth / worth.sum())
-            leaves, classes, rises = np.unravel_index(wanted, self._least.shape)
-            boxes = Boxes.whole(forest, count)
-            for step in self._ancestry.climb(leaves, random):
-                boxes.narrow(*step)
-            changes = np.zeros((count, self._classes), np.int64)
-            sizes = np.minimum(least[wanted] // 2, spread)
-            changes[np.arange(count), classes] = np.where(rises, sizes, -sizes)
-            kept = boxes.inhabited()
-            calls = CloseCalls(boxes[kept], changes[kept], examples, random)
-            calls.search(_CLIMBS)
-            rows, before = calls.rows[calls.found], least[wanted]
-            found.append(rows[self.note(rows)])
-            self._failures[wanted] += least[wanted] == before
-        return found
+            worth = np.minimum(least[wanted], _COARSE * spread) / (1 + failures[wanted])
+            wanted = random.choice(wanted, min(at_once, 4 * len(wanted)), p=worth / worth.sum())
+            aims, before = Aims(*np.unravel_index(wanted, self._shape)[:2]), least[wanted]
+            points = Points.at(forest, self._starts(wanted, aims, examples, random))
+            for _ in range(_MOVES_A_TRY):
+                self._note(tuner.step(points, aims))
+            failures[wanted] += least[wanted] == before
+            idle = idle + 1 if (least[wanted] == before).all() else 0
+            tries -= at_once
 
-    def _shown(self, rows: Ranks) -> tuple[Integers, Integers]:
+    def _starts(
+        self, wanted: Integers, aims: Aims, examples: Examples, random: np.random.Generator
+    ) -> Ranks:
+        """A row in each leaf: the best so far, or one that is near to where its class does well."""
+        boxes = Boxes.whole(self._forest, len(wanted))
+        for step in self._ancestry.climb(aims.leaves, random):
+            boxes.narrow(*step)
+        rows, showing = examples.near(boxes, aims.classes), self._showing[wanted]
+        resumed = (showing >= 0) & (random.random(len(wanted)) < _CHANCE_OF_RESUMING)
+        rows[resumed] = self._rows[showing[resumed]]
+        return rows
+
+    def _note(self, points: Points) -> None:
+        scores, sizes = self._shown(points)
+        which, at = np.nonzero(sizes[:, None] < self._least[scores])
+        scores = scores[which, at]
+        np.minimum.at(self._least, scores, sizes[which])
+        best = sizes[which] == self._least[scores]
+        kept, numbers = np.unique(which[best], return_inverse=True)
+        self._showing[scores[best]] = len(self._rows) + numbers
+        self._rows = np.concatenate([self._rows, points.rows[kept]])
+
+    def _shown(self, points: Points) -> tuple[Integers, Integers]:
         """For each row, the scores whose change would turn it, and by how much they would have to.
 
         In each tree those are a fall for the winner, and a rise for the class that comes second.
         """
-        forest, every = self._forest, np.arange(len(rows))
-        leaves = forest.leaves(rows)
-        totals = forest.totals(leaves)
-        winners = forest.answers(totals)
-        totals[:, 0] += forest.forest.threshold or 0
+        every, totals = np.arange(len(points.rows)), points.totals
+        first_wins = self._forest.forest.ties == "first"
+        winners = totals.argmax(1) if first_wins else self._classes - 1 - totals[:, ::-1].argmax(1)
         earlier = np.arange(self._classes) < winners[:, None]
-        behind = totals[every, winners][:, None] - totals
-        behind += earlier != (forest.forest.ties == "first")
+        behind = totals[every, winners][:, None] - totals + (earlier != first_wins)
         behind[every, winners] = _UNSEEN
-        seconds, starts = behind.argmin(axis=1), leaves * (2 * self._classes)
+        seconds, starts = behind.argmin(axis=1), points.leaves * (2 * self._classes)
         scores = np.hstack([starts + 2 * winners[:, None], starts + 2 * seconds[:, None] + 1])
         return scores, behind[every, seconds]

@@ -63,6 +63,12 @@ class RankedForest:
     def scores(self, leaves: Integers) -> Integers:
         return np.asarray(self._scores.take(self._outcomes.take(leaves), axis=0))
 
+    def score(self, leaves: Integers, classes: Integers) -> Integers:
+        """What each leaf adds to one class."""
+        return np.asarray(
+            self._scores.take(self._outcomes.take(leaves) * self._scores.shape[1] + classes)
+        )
+
     def totals(self, leaves: Integers) -> Integers:
         """Each row's totals, from its leaf in each tree."""
         sums: Integers = np.einsum("rtc->rc", self.scores(leaves))

@@ -65,13 +65,11 @@ class Search:
             and len(forest.roots)
             and walks < _MOST_WALKS_FOR_MARGINS
         ):
-            margins = Margins(forest, sides.ancestry)
-            margins.note(np.concatenate([*self._rows, *rows]))
-            rows += (
-                [grid[margins.note(grid)]]
-                if len(grid)
-                else margins.rows(self._examples, self._random)
-            )
+            margins = Margins(forest, sides.ancestry, np.concatenate([*self._rows, *rows]))
+            margins.note(grid)
+            if not len(grid):
+                margins.search(self._examples, self._random)
+            rows.append(margins.best_rows())
         extra = np.concatenate([self._rows[0], *rows])
         sides.observe(extra)
         return np.concatenate([*self._rows, extra])
