@@ -110,7 +110,7 @@ def _translate(files: Mapping[str, str], top: str, options: Sequence[str], folde
     # Compilers take more than linear time over one long function.
     splits = ["--output-split", "20000", "--output-split-cfuncs", "2000", "--output-groups", "0"]
     lenient = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--no-timing", "--timescale", "1ns/1ps"]
-    quicker = ["-fno-dfg"] if is_large(files) else []
+    quicker = ["-fno-dfg", "--no-decoration"] if is_large(files) else []
     verilate([*layout, *splits, *lenient, *quicker, *options, *verilog_names(files)], folder)
 
 
