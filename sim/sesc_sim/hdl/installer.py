@@ -13,13 +13,13 @@ import rattler
 from filelock import FileLock
 
 from sesc_sim.files import replace_file
-from sesc_sim.hdl.tools import INSTALLED_MARK
+from sesc_sim.hdl.tools import INSTALLED_MARK, channel
 
 
 async def _fill(prefix: Path, packages: list[str]) -> None:
     downloads = prefix / ".downloads"
     records = await rattler.solve(
-        ["conda-forge"],
+        [channel()],
         packages,
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),

@@ -74,12 +74,17 @@ def copies(name: str) -> Iterator[Tool]:
         yield _examine(name, _prefix(name) / "bin" / program)
 
 
+def channel() -> str:
+    """Where packages come from. SESC_CHANNEL names a mirror of conda-forge."""
+    return os.environ.get("SESC_CHANNEL") or "conda-forge"
+
+
 def install(name: str) -> Tool:
     """Install a tool from conda-forge into the user's cache."""
     wanted, prefix = REQUIREMENTS[name], _prefix(name)
     found = next(copies(name), None)
     why = f"{found.path} {found.fault}" if found and found.fault else f"{wanted.title} is missing"
-    announce(f"{why}; installing {wanted.title} from conda-forge into {prefix}")
+    announce(f"{why}; installing {wanted.title} from {channel().rpartition('@')[2]} into {prefix}")
     packages = [f"{wanted.package}>={wanted.oldest}"]
     if name == "verilator" and sys.platform != "linux":
         packages.append("cxx-compiler")  # On Linux the package depends on one.
