@@ -18,6 +18,7 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     printed: str
+    cpu_seconds: float
 
 
 def run(*command, folder=None):
@@ -28,7 +29,8 @@ def run(*command, folder=None):
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         sys.exit(f"failed: {command}\n{printed}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024, printed)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss / 1024, printed, usage.ru_utime + usage.ru_stime)
 
 
 def sesc_command(*words, folder=None):
