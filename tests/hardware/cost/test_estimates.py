@@ -133,6 +133,13 @@ def test_a_wide_gate_packs_into_the_fewest_luts(inputs, lut_inputs, luts):
     assert (packed.luts.total(), packed.ffs.total()) == (luts, 1)
 
 
+@pytest.mark.parametrize(("bits", "lut_inputs", "luts"), [(7, 6, 2), (31, 6, 6), (31, 4, 10)])
+def test_a_comparison_with_a_constant_is_a_chain_of_full_luts(bits, lut_inputs, luts):
+    c = Circuit("comparison", "")
+    c.output("y", c.at_most(c.input("x", bits), 44))
+    assert pack(c.finish(), lut_inputs).luts.total() == luts
+
+
 def test_a_roms_constant_bits_take_no_room():
     c = Circuit("rom")
     clocked, plain = (Memory(name, 8, 2, [0xF1, 0xF6]) for name in ("clocked", "plain"))

@@ -143,6 +143,8 @@ class _Graph:
             choice = self.bits[args[0]][0]
             return [self._gate([choice, *column]) for column in self._columns(args[1:], width)]
         if op is Op.EQUAL or op is Op.AT_MOST:
+            if args[1].op is Op.CONSTANT and (node := self._against_constant(args[0])):
+                return [node]
             return [self._chain(self._columns(args, max(arg.width for arg in args)))]
         inputs = [*{bit for arg in args for bit in self.bits[arg] if bit}]
         if len(inputs) <= self.size:
@@ -167,6 +169,15 @@ class _Graph:
                 shared[key] = self._gate((node, *group))
             node = shared[key]
         return node
+
+    def _against_constant(self, value: Net) -> int | None:
+        """A wide comparison in one go, if there is no gate before it to take in."""
+        bits = self.bits[value]
+        if len(bits) <= self.size or not all(bits) or None in [self.fixed_cost[x] for x in bits]:
+            return None
+        full_luts = (len(bits) - 2) // (self.size - 1)
+        taken = full_luts * (self.size - 1) + 1
+        return self._gate([self._node(bits[:taken], full_luts), *bits[taken:]])
 
     def _carry_chain(self, net: Net) -> list[int]:
         """Beside six-input LUTs the chain is free, and its LUT can take in earlier gates."""
