@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -322,3 +323,9 @@ Bell is indexed by n for each (n) in Bells!""")
 def test_a_study_watches_the_java_classes_of_its_model():
     project = EXAMPLES.parent / "ms4me" / "src" / "Models"
     assert _used_by(project / "ses/../dnl/Nurse.dnl") == [project / "utils" / "Triage.java"]
+
+
+def test_a_worker_starts_without_the_libraries_of_the_search():
+    needs = "sesc_sim.explore.worker, sesc.studies.functions, sesc.studies.model_runs"
+    code = f"import sys, {needs}; print('scipy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

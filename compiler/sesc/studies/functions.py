@@ -8,11 +8,13 @@ from contextlib import redirect_stdout
 from functools import cache
 from inspect import getmodule, signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sesc.diagnostics import Place, SescError, did_you_mean
-from sesc.studies.file import StudyFile
 from sesc_sim.explore.sources import is_local
+
+if TYPE_CHECKING:
+    from sesc.studies.file import StudyFile
 
 _LOADED = "modules that it loaded"
 
@@ -41,7 +43,7 @@ def names_function(setting: str) -> bool:
     return ".py:" in setting or setting.endswith(".py")
 
 
-def read_function(study: StudyFile, key: str, setting: str, *parameters: str) -> Function:
+def read_function(study: "StudyFile", key: str, setting: str, *parameters: str) -> Function:
     """The function that a setting names as FILE.py:NAME. It must take the `parameters`."""
     file, _, name = setting.rpartition(":")
     if not file.endswith(".py"):

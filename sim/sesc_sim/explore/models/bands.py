@@ -105,8 +105,8 @@ class Variability:
             if band.tested and band.belief > 0.8:
                 sites, y = self.evidence.sites[band.rows], self.evidence.y[band.rows]
                 repeated = np.unique(sites[self.evidence.repeats[band.rows] > 1])
-                luck = max(np.ptp(y[sites == site]) for site in repeated)
-                if luck > self._wildness:
+                spread = max(np.ptp(y[sites == site]) for site in repeated)
+                if spread > self._wildness:
                     wild.append(band)
         return wild
 
