@@ -252,3 +252,31 @@ def test_no_row_of_a_random_table_vanishes(saved):
         lines = [names] * random.integers(2) + [[f"{v:g}" for v in row] for row in values]
         path = saved("\n".join(separator.join(line) for line in lines))
         np.testing.assert_equal(read_samples(path, names).values, values, path.read_text())
+
+
+DATED = "AB,Jan 1 2000,39.5\nAB,Feb 1 2000,36.25\nCD,Mar 1 2000,43.5\nCD,Apr 1 2000,28.5\n"
+
+
+@pytest.mark.parametrize("separator", ",;|")
+@pytest.mark.parametrize("head", ["", "share,date,price\n", "Prices of 2000\n\nshare,date,price\n"])
+def test_spaces_within_values_do_not_cut_them(saved, head, separator):
+    table = files.read_table(saved((head + DATED).replace(",", separator)), ())
+    assert (table.named, table.cells(1)[0], len(table)) == (bool(head), "Jan 1 2000", 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "last"),
+    [
+        ("name x y\nDoe,Jo 1 2\nRoe,Al 3 4\nPoe,Ed 5 7\n", ("name", "x", "y"), "2"),
+        ("My data\n1, 2\n3, 4\n5, 7\n", ("x0", "x1"), "2"),
+        ("1,5 2,5 a\n3,5 4,5 b\n5,5 6,5 a\n", ("x0", "x1", "x2"), "a"),
+        (
+            '"mpg" "cyl"\n"Fiat 128" 32.4 4\n"Valiant" 18.1 6\n"Volvo" 21 4\n',
+            ("", "mpg", "cyl"),
+            "4",
+        ),
+    ],
+)
+def test_which_separator_is_meant(saved, text, names, last):
+    table = files.read_table(saved(text), ())
+    assert (tuple(table.names), table.cells(len(names) - 1)[0]) == (names, last)

@@ -21,10 +21,10 @@ def read_delimited(file: str, data: bytes, expected: Sequence[str], options: Tab
     # Separators that the file lacks all cut it alike, so one of them is enough.
     lacking = [s for s in _SEPARATORS if s.encode() not in data and (s != " " or b"\t" not in data)]
     layouts = {
-        separator: layout
-        for separator in _SEPARATORS
-        if separator not in lacking[1:]
-        if (layout := find_layout(file, _skimmed(data, separator), expected, options.header))
+        each: layout
+        for each in _SEPARATORS
+        if each not in lacking[1:]
+        if (layout := find_layout(file, _skimmed(data, each), expected, options.header, each))
     }
     if not layouts:
         raise SescError("this file holds no table", Place(file), code="empty-table")

@@ -10,6 +10,8 @@ from sesc.diagnostics import Place, Related, SescError
 from sesc.tables.table import MISSING_WORDS, counts_up, loosely
 
 _ROWS_SEARCHED, _CELLS_SEARCHED, _FEWEST_ROWS_SEARCHED = 100, 20_000, 12
+# The separators that are more seldom part of a value than each of these is.
+_LIKELIER_THAN = {" ": ",;|", ",": ";|\t", ";": "|\t"}
 _NUMBER = re.compile(
     r"[-+\N{MINUS SIGN}]?(?:(?:[.,]?\d(?:[\d.,'\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}]*\d)?"
     r"\.?)(?:e[-+]?\d+)?|inf(?:inity)?)|true|false",
@@ -36,7 +38,7 @@ class Layout(NamedTuple):
 
 
 def find_layout(
-    file: str, rows: Iterable[Row], expected: Sequence[str], header: bool | None
+    file: str, rows: Iterable[Row], expected: Sequence[str], header: bool | None, cut_at: str = ""
 ) -> Layout | None:
     """The header is the row that holds most of the `expected` names. None if no row holds text."""
     first: list[Row] = []
@@ -48,7 +50,7 @@ def find_layout(
         enough = cells > _CELLS_SEARCHED and len(first) >= _FEWEST_ROWS_SEARCHED
         if enough or len(first) == _ROWS_SEARCHED:
             break
-    return _Opening(file, first, expected).layout(header) if first else None
+    return _Opening(file, first, expected, cut_at).layout(header) if first else None
 
 
 def is_comment(cells: Sequence[str]) -> bool:
@@ -64,7 +66,8 @@ def _is_word(cell: str) -> bool:
 class _Opening:
     """The first rows of a table, and what its columns usually hold."""
 
-    def __init__(self, file: str, rows: list[Row], expected: Sequence[str]) -> None:
+    def __init__(self, file: str, rows: list[Row], expected: Sequence[str], cut_at: str) -> None:
+        self.cut_at = cut_at
         self.file, self.rows, self.expected = file, rows, {loosely(name) for name in expected}
         widths = Counter(len(row.cells) for row in rows if not is_comment(row.cells))
         self.width = max(widths, key=lambda width: (widths[width], width), default=1)
@@ -102,10 +105,22 @@ class _Opening:
             self._known(top) if top else 0,
             top is None or self.width in (len(top.cells), len(names or ())),
             self.width > 1,
+            any(self.numeric) and self._is_plainly_cut(top),
             sum(self.numeric) / self.width,
             len(self.body) / len(self.rows),
         )
         return Layout((top or start).line, len(names or ()) or self.width, names, likeness, doubt)
+
+    def _is_plainly_cut(self, top: Row | None) -> bool:
+        """Every row is as wide as the header, or as the first line, and none hides a separator."""
+        below = (row.cells for row in self.rows if top is None or row.line > top.line)
+        rows = [cells for cells in below if not is_comment(cells)]
+        likelier = _LIKELIER_THAN.get(self.cut_at, "")
+
+        def hides_one(cells: list[str]) -> bool:
+            return any(mark in cell and _is_word(cell) for cell in cells for mark in likelier)
+
+        return all(len(cells) == self.width for cells in rows) and not all(map(hides_one, rows))
 
     def _header(self, sample: Row | None) -> Row | None:
         def merit(row: Row) -> tuple[int, bool, bool, bool]:
@@ -186,9 +201,10 @@ class _Opening:
         # numpy.savetxt writes its header as a comment.
         if names[0].startswith("# ") and loosely(names[0]) not in self.expected:
             names[0] = names[0][2:]
-        # R's write.table and pandas' to_string put nothing above the row numbers.
-        numbers = [cells[0] for cells in self.body]
-        if len(names) == self.width - 1 and len(numbers) > 2 and counts_up(numbers):
+        # R's write.table and pandas' to_string put nothing above the rows' numbers or names.
+        firsts = [cells[0] for cells in self.body]
+        named = self.cut_at == " " and len(set(filter(_is_word, firsts))) == len(firsts)
+        if len(names) == self.width - 1 and len(firsts) > 2 and (named or counts_up(firsts)):
             names.insert(0, "")
         while not names[-1]:
             names.pop()
