@@ -18,6 +18,18 @@ if TYPE_CHECKING:
     from sesc.passes.structure.elaborate import Embedded
     from sesc.passes.structure.pipeline import Structure
 
+_UNREADABLE = "not-utf8", "no-exclamation-mark", "not-closed", "unexpected-word"
+_OTHER_FILES = {
+    "csv tsv gz xlsx parquet npy": ("a table", "sesc train makes a model of it"),
+    "joblib pkl pickle skops json ubj onnx cbm jff": (
+        "another program's file",
+        "sesc import makes a model of it",
+    ),
+    "pes": ("a pruning", "name its .ses file, and give this one with --pes"),
+    "toml": ("a study", "sesc explore runs it"),
+    "v sv": ("Verilog", "name its .ses file; verify and prove take its folder with --folder"),
+}
+
 
 def load(
     path: str | PathLike[str],
@@ -48,7 +60,7 @@ def load(
             )
         model: Model = BehaviourModel(file, set or {})
     else:
-        model = _model(Source.read(file), file, Path(pes) if pes else None, choices)
+        model = _model_in(file, Path(pes) if pes else None, choices)
     model.origin = Origin.of_file(file) if file.is_file() else None
     return model
 
@@ -64,12 +76,27 @@ def load_structure(
     """The family of networks in a .ses file, with the choices that are still open."""
     from sesc.network.model import NetworkModel
 
-    model = _model(Source.read(path), path, pes, choices)
+    model = _model_in(path, pes, choices)
     if not isinstance(model, NetworkModel):
         raise SescError(
             f"{model.name} has no choices or variables", Place(str(path)), code="no-choices"
         )
     return model.structure
+
+
+def _model_in(file: Path, pes: Path | None, choices: "Choices | None") -> Model:
+    """A model's file may have any name. If it does not read, its suffix may tell why."""
+    try:
+        return _model(Source.read(file), file, pes, choices)
+    except SescError as error:
+        suffix = file.suffix.lower()[1:]
+        other = next(
+            (x for suffixes, x in _OTHER_FILES.items() if suffix in suffixes.split()), None
+        )
+        if other and error.diagnostics[0].code in _UNREADABLE:
+            problem = f"this is {other[0]}, not a model in sentences"
+            raise SescError(problem, Place(str(file)), other[1], code="not-sentences") from None
+        raise
 
 
 def _model(source: Source, path: Path | None, pes: Path | None, choices: "Choices | None") -> Model:

@@ -2,9 +2,11 @@
 
 import argparse
 import gc
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from sesc_sim import __version__
 
@@ -39,6 +41,17 @@ sesc compile forest.ses --target verilog
 sesc verify forest.ses --input data.csv"""
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The cause alone. A command's usage has a dozen lines, which would bury it."""
+        if unknown := re.match(r"argument COMMAND: invalid choice: '?([^' ]*)", message):
+            from sesc.diagnostics import did_you_mean
+
+            hint = did_you_mean(unknown[1], COMMANDS)
+            message = f"there is no command '{unknown[1]}'" + (f"; {hint}" if hint else "")
+        self.exit(2, f"{self.prog}: error: {message}\n  see {self.prog} --help\n")
+
+
 def program() -> int:
     """The `sesc` command, in a process that ends with it."""
     status = main()
@@ -59,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="sesc",
         description="Compile forests, automata and DEVS networks to Python and Verilog.",
     )
