@@ -112,6 +112,7 @@ OPTIONS = [
     {"bytes": 64, "clock": 200},
     {"bytes": 1, "flows": 3},
     {"bytes": 4, "flows": 4},
+    {"bytes": 1, "flows": 2, "clock": 200},
     {"bytes": 16, "flows": 2},
 ]
 each_option = pytest.mark.parametrize(
@@ -213,6 +214,23 @@ def test_the_match_stream_loses_nothing_under_back_pressure(options, crowded):
 def test_the_manifest_has_the_clock_that_a_wide_matcher_was_cut_for():
     plain, slow = (sesc.regex(p).verilog(bytes=16) for p in ("a.*b", "(a{1,35}b?)+c"))
     assert slow.manifest.clock_mhz < plain.manifest.clock_mhz == 150
+
+
+def test_the_choice_of_the_next_match_is_in_the_warning_about_the_clock():
+    model = sesc.regex([f"a{n}" for n in range(20)], search=True)
+    with pytest.warns(sesc.SescWarning, match=r"about \d\d MHz"):
+        model.verilog(bytes=16, clock=150, match_stream=True)
+
+
+def test_the_latency_of_flows_does_not_grow_with_the_history_that_they_keep():
+    short, long = (sesc.regex("b" + "a" * n, search=True) for n in (40, 200))
+    latencies = [model.verilog(bytes=16, flows=2).manifest.latency for model in (short, long)]
+    assert latencies[1] <= latencies[0] + 2 < 15
+
+
+def test_flows_of_a_byte_a_beat_count_their_gaps():
+    design = sesc.regex("a.{0,1000}b", search=True).verilog(flows=2)
+    assert sum(memory.width for memory in design.modules[0].memories()) < 20
 
 
 def test_stages_are_the_latency():

@@ -19,7 +19,7 @@ from sesc.hardware.design import Design, HardwareOptions
 from sesc.hardware.stream import STREAM_OPTIONS, Stream
 from sesc.rtl.netlist import LUT_INPUTS, Net, Port
 from sesc.rtl.pipeline import DEFAULT_CLOCK_MHZ
-from sesc.rtl.timing import LUT_NS, REGISTER_NS, levels
+from sesc.rtl.timing import LUT_NS, REGISTER_NS, clock_rate, levels
 
 MOST_FLOWS = 1 << 20
 _LANES = (1, 2, 4, 8, 16, 32, 64)
@@ -72,12 +72,14 @@ def acceptor_design(automaton: Automaton, options: HardwareOptions) -> Design:
         cycles,
         _facts(automaton, options),
         kind="acceptor",
-        clock=_clock(options, staged),
+        clock=options.clock,
         notes=tuple(_notes(options)),
         handover=acceptor_handover,
         sideband=c.delay(sideband, cycles),
         drain=matches.drain if matches else None,
     )
+    if _pipelined(options) and options.stages is None:
+        design = _with_clock(design, options, staged)
     return replace(design, remedies=lambda: ["fewer --bytes"] * (lanes > 1) + ["fewer patterns"])
 
 
@@ -119,27 +121,32 @@ def _staged(
     c, held = history.circuit, set(history.registers if options.flows else ())
     if options.stages is not None or not _pipelined(options):
         cycles = (options.stages or _BASE_STAGES) - _BASE_STAGES
-        return Stager(c, outputs, sources, held).in_cycles(cycles)
+        return Stager(c, outputs, sources, held, history.shifters).in_cycles(cycles)
     period = max(1000 / (options.clock or DEFAULT_CLOCK_MHZ) - REGISTER_NS, LUT_NS)
     wires = floorplan.wire_delay(outputs) if history.lanes > NARROW else 0.0
     if wires:
         floorplan.reset_by_logic(c, outputs, held)
-    stager = Stager(c, outputs, sources, held, history.feed.bytes if wires else ())
+    stager = Stager(c, outputs, sources, held, history.shifters, history.feed.bytes if wires else ())
     # However long the wires are, cutting a LUT in two would gain little and double the area.
     one_lut = min(period, levels(LUT_INPUTS))
     staged = stager.for_period(max(period - wires, one_lut))
-    fastest = 1000 / (REGISTER_NS + max(staged.slowest, one_lut + wires))
+    if wires and staged.slowest > period:
+        # A loop sets the clock, and more registers elsewhere would not help.
+        staged = stager.for_period(max(staged.slowest - wires, one_lut))
+    return staged._replace(slowest=max(staged.slowest, one_lut + wires))
+
+
+def _with_clock(design: Design, options: HardwareOptions, staged: Staged) -> Design:
+    """States the rate that the pipeline was cut for, or warns if that is out of reach."""
+    fastest = 1000 / (REGISTER_NS + staged.slowest)
+    if options.match_stream:
+        # Choosing the next match is a loop of its own, after the pipeline.
+        fastest = min(fastest, clock_rate(design.modules[0]))
     if options.clock and round(fastest) < options.clock:
         cause = f"on a fast ECP5, this matcher's slowest step allows about {fastest:.0f} MHz"
         warn(cause, code="clock-out-of-reach")
-    return staged
-
-
-def _clock(options: HardwareOptions, staged: Staged) -> float | None:
-    """The rate that the pipeline was cut for. The delay model alone knows nothing of long wires."""
-    if options.clock or options.stages is not None or not _pipelined(options):
-        return options.clock
-    return min(DEFAULT_CLOCK_MHZ, max(floor(1000 / (REGISTER_NS + staged.slowest)), 1))
+    clock = options.clock or min(DEFAULT_CLOCK_MHZ, max(floor(fastest), 1))
+    return replace(design, manifest=replace(design.manifest, clock_mhz=clock))
 
 
 def _results_and_ends(answers: Answers, options: HardwareOptions) -> list[Net]:

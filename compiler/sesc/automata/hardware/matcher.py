@@ -28,7 +28,7 @@ class Matcher:
         looping = {state: loop for loop in loops if len(loop) <= MOST_LOOP_STATES for state in loop}
         self._possible = None if ragged else possible_lanes(automaton, lanes)
         # Counters and timers feed back, and take a whole beat at a time.
-        counting = not ragged and (lanes == 1 or (lanes <= NARROW and not pipelined))
+        counting = lanes == 1 or (lanes <= NARROW and not pipelined and not ragged)
         offsets = fixed_offsets(automaton) if counting else {}
         self._automaton, self._gaps = without_gaps(automaton, spared=looping)
         self._words = Words(history, automaton.alphabet, counting)

@@ -20,6 +20,8 @@ class History:
         self.circuit, self.feed = circuit, feed
         self.lanes = len(feed.bytes)
         self.registers: list[Net] = []
+        # Where beats may be short, those of one signal shift into each other by any distance.
+        self.shifters: list[list[Net]] = []
         self._unfed: list[tuple[Net, Callable[[], Net], int | None]] = []
 
     def register(
@@ -35,16 +37,28 @@ class History:
         """Feed the registers, which may call for more. A loop here saves recursion as deep."""
         while self._unfed:
             register, value, initial = self._unfed.pop()
-            clear = None if initial is None else self.feed.clear
+            # A flow's state is one word of RAM, and is cleared whole.
+            clear = None if initial is None and not self.feed.ragged else self.feed.clear
             self.circuit.update(register, value(), self.feed.step, clear, initial or 0)
 
-    def at_last_byte(self, value: Callable[[int], Net]) -> Net:
-        """The value at the last lane that this beat fills."""
+    def at_last_byte(self, value: Callable[[int], Net], urgent: int = 0) -> Net:
+        """The value at the last lane that this beat fills.
+
+        The first `urgent` lanes pass through as few multiplexers as they can.
+        """
         c, feed = self.circuit, self.feed
         choices = [value(lane) for lane in range(self.lanes)]
         if 2 * sum(choice.high for choice in choices) <= self.lanes:
             return c.any(map(c.all, zip(choices, feed.is_last, strict=True)))
-        for bit in range(self.lanes.bit_length() - 1):
+        few = 1 << (urgent - 1).bit_length()
+        if not urgent or 2 * few >= self.lanes:
+            return self._chosen(choices)
+        others = self._chosen(choices[few : 2 * few] + choices[few:])
+        return c.mux(c.below(feed.last_lane, few - 1), self._chosen(choices[:few]), others)
+
+    def _chosen(self, choices: list[Net]) -> Net:
+        c, feed = self.circuit, self.feed
+        for bit in range(len(choices).bit_length() - 1):
             pairs = zip(choices[::2], choices[1::2], strict=True)
             choices = [c.mux(c.bits(feed.last_lane, bit), odd, even) for even, odd in pairs]
         return choices[0]
@@ -68,6 +82,7 @@ class Signal:
     after_beat: Callable[[], Net] | None = None
     note: str | None = None
     _nets: dict[int, Net] = field(default_factory=dict)
+    _shifter: list[Net] = field(default_factory=list)
 
     def at(self, position: int) -> Net:
         if position not in self._nets:
@@ -88,7 +103,12 @@ class Signal:
         if position >= -self.lag:
             return history.circuit.named(self.logic(position), name, self.note)
         initial = self.initial and position == -1
-        return history.register(name, lambda: self._next(position), initial)
+        register = history.register(name, lambda: self._next(position), initial)
+        if history.feed.ragged and not (position == -1 and self.after_beat):
+            self._shifter.append(register)
+            if len(self._shifter) == 2:
+                history.shifters.append(self._shifter)
+        return register
 
     def _next(self, position: int) -> Net:
         """What will be at a position of the past once this beat has gone by."""
@@ -96,7 +116,7 @@ class Signal:
         if position == -1 and self.after_beat:
             return self.after_beat()
         if history.feed.ragged:
-            return history.at_last_byte(lambda lane: self.at(position + lane + 1))
+            return history.at_last_byte(lambda lane: self.at(position + lane + 1), -position - 1)
         return self.at(position + history.lanes)
 
 

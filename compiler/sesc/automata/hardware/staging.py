@@ -5,7 +5,7 @@ is in the stage of what it takes, and all the nets of a loop share one stage.
 """
 
 import heapq
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import count
 from math import inf
 from operator import attrgetter
@@ -59,7 +59,8 @@ class Stager:
     """Pipelines the logic from `inputs` to `outputs`. The caller stores the `held` registers.
 
     A design that is spread over a chip gives the bytes of its `lanes`. They get a register before
-    their decoders, and bits with many readers get a tree of registers.
+    their decoders, and bits with many readers get a tree of registers. Each group of registers
+    that are `together` shares a stage, as if it were a loop.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Stager:
         outputs: Sequence[Net],
         inputs: Collection[Net],
         held: Collection[Net] = (),
+        together: Iterable[Sequence[Net]] = (),
         lanes: Sequence[Net] = (),
     ) -> None:
         import networkx
@@ -80,6 +82,8 @@ class Stager:
             for source in () if net in self._inputs else sources(net):
                 pending += [] if source in graph else [source]
                 graph.add_edge(net, source)
+        for group in together:
+            networkx.add_cycle(graph, [net for net in group if net in graph])
         # A part is found only after all that it reads. Within it, logic comes after its args.
         parts = networkx.strongly_connected_components(graph)
         self._parts = [sorted(part, key=attrgetter("serial")) for part in parts]
