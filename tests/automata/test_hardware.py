@@ -8,6 +8,7 @@ import pytest
 
 import sesc
 from sesc.automata.hardware import floorplan
+from sesc.hardware.cost.memories import is_large, storage_of
 from sesc.rtl.interpreter import Interpreter
 from sesc.rtl.netlist import Copy, Register
 from tests.automata.samples import expected, random_acceptor, random_strings
@@ -231,6 +232,12 @@ def test_the_latency_of_flows_does_not_grow_with_the_history_that_they_keep():
 def test_flows_of_a_byte_a_beat_count_their_gaps():
     design = sesc.regex("a.{0,1000}b", search=True).verilog(flows=2)
     assert sum(memory.width for memory in design.modules[0].memories()) < 20
+
+
+def test_the_state_of_many_flows_is_estimated_as_block_ram():
+    model = sesc.regex("abcdefghijklmnopqrstuvwxyz" * 4, search=True)
+    few, many = (storage_of(model.verilog(flows=n).modules[0]) for n in (16, 1024))
+    assert [*map(is_large, few), *map(is_large, many)] == [False, True]
 
 
 def test_stages_are_the_latency():

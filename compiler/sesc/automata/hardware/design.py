@@ -126,7 +126,9 @@ def _staged(
     wires = floorplan.wire_delay(outputs) if history.lanes > NARROW else 0.0
     if wires:
         floorplan.reset_by_logic(c, outputs, held)
-    stager = Stager(c, outputs, sources, held, history.shifters, history.feed.bytes if wires else ())
+    stager = Stager(
+        c, outputs, sources, held, history.shifters, history.feed.bytes if wires else ()
+    )
     # However long the wires are, cutting a LUT in two would gain little and double the area.
     one_lut = min(period, levels(LUT_INPUTS))
     staged = stager.for_period(max(period - wires, one_lut))

@@ -11,6 +11,7 @@ from sesc.rtl.netlist import Module, Read, Register
 # The most bits that Yosys keeps out of block RAM.
 _MOST_LOOSE = 2048
 _MOST_LOOSE_ON_ICE40 = {"rom": 1024, "ram": 64}
+_LEAST_RETIMED = 64
 # The width, the depth and the LUTs of one piece of LUT RAM.
 _LUT_RAMS = {"xilinx": (6, 32, 4), "ecp5": (4, 16, 6)}
 
@@ -18,7 +19,7 @@ _LUT_RAMS = {"xilinx": (6, 32, 4), "ecp5": (4, 16, 6)}
 class Storage(NamedTuple):
     """`width` leaves out the bits of a ROM that are the same in every word.
 
-    A `clocked` memory is only read straight into registers, as block RAM must be.
+    A `clocked` memory is only read straight into registers or from them, as block RAM must be.
     """
 
     width: int
@@ -38,13 +39,20 @@ def storage_of(module: Module) -> list[Storage]:
     readers = [arg for net in module.nets for arg in net.args]
     readers += [d for net in module.nets if not isinstance(net, Register) for d in net.drivers()]
     readers += [port.net for port in module.ports_out()]
-    unclocked = {net.memory for net in readers if isinstance(net, Read)}
+    unclocked = {net.memory for net in readers if isinstance(net, Read) and not _retimed(net)}
     found = []
     for memory in memories:
         varying = reduce(or_, memory.contents, 0) & ~reduce(and_, memory.contents, -1)
         width = memory.width if memory.writes else varying.bit_count()
         found.append(Storage(width, memory.depth, bool(memory.writes), memory not in unclocked))
     return found
+
+
+def _retimed(read: Read) -> bool:
+    """Whether synthesis moves the register that holds the address into a block RAM."""
+    memory = read.memory
+    large = memory.depth >= _LEAST_RETIMED and memory.depth * memory.width > _MOST_LOOSE
+    return large and isinstance(read.args[0], Register)
 
 
 def is_large(memory: Storage, family: Family | None = None) -> bool:
