@@ -53,7 +53,7 @@ def pipeline(
         return circuit.delay(moved, now - at)
 
     for net, at in zip(graph.nets, stage, strict=True):
-        placed[net] = net.reading(tuple(seen_from(a, at) for a in net.args)) if at else net, at
+        placed[net] = net.reading(tuple([seen_from(a, at) for a in net.args])) if at else net, at
     return [seen_from(net, stages - 1) for net in outputs], stages
 
 
@@ -172,13 +172,18 @@ class _Cutter:
         queue, self._stale = sorted(queued), set()
         while queue:
             i = heappop(queue)
-            args, net = self._args[i], self._nets[i]
-            time = self._delays[i] + max([arrival[arg] for arg in args], default=0.0)
+            args, net, time = self._args[i], self._nets[i], 0.0
+            for arg in args:
+                if arrival[arg] > time:
+                    time = arrival[arg]
+            time += self._delays[i]
             bits: float = net.width
             if stage[i] is None:
                 if time > self._period:
                     continue
-                share = sum([flow[arg] / sharing[arg] for arg in args])
+                share = 0.0
+                for arg in args:
+                    share += flow[arg] / sharing[arg]
                 if bits <= share or net.op is Op.BITS:
                     chosen.append(i)
                 else:

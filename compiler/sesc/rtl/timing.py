@@ -1,5 +1,6 @@
 """The delay model: nanoseconds through each net on a fast ECP5, routing included."""
 
+from functools import cache
 from math import log
 
 from sesc.rtl.netlist import Below, Module, Net, Op
@@ -9,16 +10,18 @@ REGISTER_NS = 1.7
 LUT_NS = 0.95
 _CARRY_NS = 0.05
 _LUT_INPUTS = 4
+_WIRING = frozenset([Op.BITS, Op.CONCAT, Op.NOT])
+_GATES = frozenset([Op.AND, Op.OR, Op.XOR])
 
 
 def delay_of(net: Net) -> float:
     """Small gates share a LUT, so a function of n bits costs log4(n) of a LUT's delay."""
     op = net.op
-    if not net.args or op is Op.BITS or op is Op.CONCAT or op is Op.NOT:
+    if not net.args or op in _WIRING:
         return 0.0
     if op is Op.MUX:
         return levels(2 + (net.args[1].op is not Op.CONSTANT or net.args[2].op is not Op.CONSTANT))
-    if op is Op.AND or op is Op.OR or op is Op.XOR:
+    if op in _GATES:
         return levels(len(net.args))
     if op is Op.READ:
         return levels(max(net.args[0].width, 2))
@@ -46,6 +49,7 @@ def clock_rate(module: Module) -> float:
     return 1000 / (REGISTER_NS + max([LUT_NS, *arrival.values()]))
 
 
+@cache
 def levels(inputs: int) -> float:
     """The delay of any function of so many bits."""
     return LUT_NS * log(inputs, _LUT_INPUTS)
