@@ -25,6 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
     from sesc.cli.loading import load_model
+    from sesc.forest.groups import refuse_groups
     from sesc.forest.hardware.memory.image import image_writes
     from sesc.forest.model import ForestModel
     from sesc_sim.files import write_atomically
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments)
     if not isinstance(model, ForestModel):
         raise UsageError(f"{model.name} is not a forest, so it has no image", code="image-mismatch")
+    refuse_groups(model.forest, "the memory style")
     writes = image_writes(model.forest, Manifest.read(arguments.design / "manifest.json"))
     write_atomically(arguments.output, np.array(writes, "<u4").tobytes())
     print(f"{arguments.output}: {len(writes):,} writes")

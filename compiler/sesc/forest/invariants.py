@@ -6,6 +6,7 @@ from typing import get_args
 
 import numpy as np
 
+from sesc.forest.groups import greatest_number
 from sesc.forest.ir import (
     MOST_SCORE,
     Bins,
@@ -17,6 +18,7 @@ from sesc.forest.ir import (
     Question,
     Tree,
 )
+from sesc.forest.steps import MOST_TERMS, MOST_WHOLE, Curve, Shares, Vote
 from sesc.forest.text.writer import forest_text
 from sesc.ir.inspection import check, require, show
 
@@ -42,7 +44,30 @@ def _check(forest: Forest) -> None:
     for tree in forest.trees:
         _check_tree(tree, outputs)
     _check_questions(forest.questions(), forest.features)
-    require(max(map(abs, forest.total_range())) < MOST_SCORE, "totals below 2^61")
+    _check_groups(forest, outputs)
+    require(greatest_number(forest) < MOST_SCORE, "totals below 2^61")
+
+
+def _check_groups(forest: Forest, outputs: int) -> None:
+    free_trees, free_groups = {tree.number for tree in forest.trees}, set[int]()
+    numbers = [group.number for group in forest.groups]
+    require(all(a < b for a, b in pairwise([-1, *numbers])), "groups in the order of their numbers")
+    for group in forest.groups:
+        for free, held in (free_trees, group.trees), (free_groups, group.groups):
+            require(len(free & {*held}) == len(held), "a tree or an earlier group is held once")
+            free.difference_update(held)
+        free_groups.add(group.number)
+        require(group.trees or group.groups, "no empty group")
+        require(len(group.intercepts) == outputs, "an intercept for each total of a group")
+        for step in group.steps:
+            if isinstance(step, Curve):
+                require(step.place in (None, *range(outputs)), "a curve maps a total")
+                require(all(a < b for a, b in pairwise(step.starts)), "pieces that ascend")
+                require(0 < len(step.terms) <= MOST_TERMS, "a curve has a few terms")
+                require({*map(len, step.terms)} == {len(step.starts)}, "terms for each piece")
+            elif isinstance(step, Shares | Vote):
+                whole = step.whole if isinstance(step, Shares) else step.weight
+                require(0 <= whole <= MOST_WHOLE, "a whole or a vote from 0 to 2^50")
 
 
 def _check_feature(feature: Feature) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from sesc.forest.ranges import Ranges, union
+from sesc.forest.steps import Span, Spans, Step
 from sesc.forest.types import FLOAT32, Floats, InputType
 
 Label = str | int | float | bool
@@ -270,6 +271,19 @@ def table_tree(number: int, questions: Sequence[Question], rows: Sequence[tuple[
     return Tree(number, dict(enumerate(nodes)))
 
 
+class Group(NamedTuple):
+    """Some trees and earlier groups, by number, whose totals go through `steps` together.
+
+    What comes out is added to the totals of the group that holds this one, or else the forest's.
+    """
+
+    number: int
+    trees: tuple[int, ...]
+    groups: tuple[int, ...]
+    intercepts: tuple[int, ...]
+    steps: tuple[Step, ...]
+
+
 class Timing(NamedTuple):
     """How long each kind of node takes in the DEVS model."""
 
@@ -281,6 +295,8 @@ class Timing(NamedTuple):
 @dataclass(frozen=True)
 class Forest:
     """Each total is its intercept plus a score from every tree; `scale` scores make one unit.
+
+    A tree that is in one of the `groups` adds to that group's totals instead.
 
     A classifier answers with the class of the highest total. With a `threshold`, the second of
     its two classes must lead by more than that; at exactly that, `ties` decides.
@@ -303,6 +319,7 @@ class Forest:
     link: Link | None = None
     calibration: Calibration | None = None
     absent: Absent = "zero"
+    groups: tuple[Group, ...] = ()
 
     def with_threshold_in_intercepts(self) -> "Forest":
         """A forest with the same labels and no threshold. Its first total is not this one's."""
@@ -315,11 +332,41 @@ class Forest:
         """The distinct questions."""
         return list({question: None for tree in self.trees for question in tree.questions()})
 
+    @property
+    def top_level(self) -> Group:
+        """What the forest's own totals add up: the trees and the groups that no group holds."""
+        held_trees = {tree for group in self.groups for tree in group.trees}
+        held_groups = {inner for group in self.groups for inner in group.groups}
+        trees = tuple(tree.number for tree in self.trees if tree.number not in held_trees)
+        groups = tuple(group.number for group in self.groups if group.number not in held_groups)
+        return Group(-1, trees, groups, self.intercepts, ())
+
+    @property
+    def group_spans(self) -> list[list[Spans]]:
+        """For each group, bounds on its totals before each step, and after the last."""
+        return self._spans[:-1]
+
+    @property
+    def total_spans(self) -> Spans:
+        return self._spans[-1][0]
+
     def total_range(self) -> tuple[int, int]:
         """Bounds on every total, and on every partial sum that starts from its intercept."""
-        low = high = self.intercepts
-        for tree in self.trees:
-            columns = list(zip(*tree.outcomes(), strict=True))
-            low = tuple(a + min(0, *column) for a, column in zip(low, columns, strict=True))
-            high = tuple(a + max(0, *column) for a, column in zip(high, columns, strict=True))
-        return min(low), max(high)
+        spans = self.total_spans
+        return min(span.low for span in spans), max(span.high for span in spans)
+
+    @cached_property
+    def _spans(self) -> list[list[Spans]]:
+        trees = {tree.number: tree for tree in self.trees}
+        found: dict[int, list[Spans]] = {}
+        for group in *self.groups, self.top_level:
+            terms = [list(zip(*trees[tree].outcomes(), strict=True)) for tree in group.trees]
+            terms += [list(found[inner][-1]) for inner in group.groups]
+            spans = tuple(
+                Span(*(start + sum(end(0, *term[at]) for term in terms) for end in (min, max)))
+                for at, start in enumerate(group.intercepts)
+            )
+            found[group.number] = stages = [spans]
+            for step in group.steps:
+                stages.append(step.spans(stages[-1]))
+        return list(found.values())

@@ -8,7 +8,7 @@ import numpy as np
 
 from sesc.diagnostics import SescError, UsageError
 from sesc.forest.ir import Calibration, Forest, Link
-from sesc.forest.predict import Integers
+from sesc.forest.predict import Integers, Predictor
 from sesc.forest.types import Floats
 from sesc.ir.inspection import compiler_pass
 
@@ -86,7 +86,7 @@ def class_link(forest: Forest) -> Link:
     slack = len(forest.classes) // 2 if forest.scale > 1 else 0
     leaves = (scores for tree in forest.trees for scores in tree.outcomes())
     votes = all(min(s) >= 0 and abs(sum(s) - forest.scale) <= slack for s in leaves)
-    if not votes or min(forest.intercepts) < 0:
+    if forest.groups or not votes or min(forest.intercepts) < 0:
         raise SescError(
             f"{forest.name} does not say how its scores become probabilities",
             hint=f"add a sentence such as: {forest.name} gives probabilities by softmax!",
@@ -124,6 +124,10 @@ def threshold_probability(forest: Forest) -> float:
 
 def _leads(forest: Forest) -> tuple[int, int, int]:
     """The least and the most that the second class can lead by, and the sum of both totals."""
+    if forest.groups:
+        low, high = forest.total_range()
+        any_row = np.zeros((1, len(forest.features)))
+        return low - high, high - low, int(Predictor(forest).totals(any_row).sum())
     first, second = forest.intercepts
     least = most = second - first
     whole = first + second

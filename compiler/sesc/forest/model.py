@@ -8,6 +8,7 @@ import numpy as np
 import numpy.typing as npt
 
 from sesc.diagnostics import SescError, counted
+from sesc.forest.groups import refuse_groups
 from sesc.forest.inputs import typed_rows
 from sesc.forest.ir import Forest, Label
 from sesc.forest.links import estimates, probabilities
@@ -126,6 +127,7 @@ class ForestModel(Model):
         if options.style == "memory":
             from sesc.forest.hardware.memory.design import memory_design
 
+            refuse_groups(self.forest, "the memory style", "use --style fused")
             return memory_design(self.forest, options)
         from sesc.forest.hardware.fused.design import fused_forest
 

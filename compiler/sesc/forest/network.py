@@ -1,19 +1,25 @@
 """A forest as the tables that the library's MetaSES, forest.ses, is elaborated with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sesc.forest.ir import Feature, Forest, Leaf, Node, Question, Split, Tree
+from sesc.forest.groups import greatest_number
+from sesc.forest.ir import MOST_SCORE, Feature, Forest, Leaf, Node, Question, Split, Tree
+from sesc.forest.steps import Curve, LessGreatest, Rest, Shares, Step, Vote
 from sesc.forest.thresholds import with_thresholds_only
 from sesc.forest.types import Floats
 from sesc.ir.network import Argument, Network, Stage
 from sesc.library import instantiate
 
+Row = tuple[Argument, ...]
+
 _FLOAT32_BITS = 24
+_NO_CURVE = Curve(None, (0,), ((0,),))
 
 
 class Carrier(NamedTuple):
@@ -37,6 +43,13 @@ class Carrier(NamedTuple):
         return f"{self.whole[0] - 1} to {self.whole[1]}" if self.whole else self.name
 
 
+class _Action(NamedTuple):
+    name: str
+    whole: int = 0
+    place: int = 0
+    curve: Curve = _NO_CURVE
+
+
 def forest_network(forest: Forest, stage: Stage = "pruned", rows: Floats | None = None) -> Network:
     """Given `rows`, the network lacks the nodes that none of them comes to, which stay passive."""
     carrier = Carrier.of(forest.features)
@@ -46,8 +59,8 @@ def forest_network(forest: Forest, stage: Stage = "pruned", rows: Floats | None 
     else:
         trees = _visited(forest, rows if len(rows) else np.zeros((1, len(forest.features))))
     trees = trees or (Tree(0, {0: Leaf((0,) * outputs)}),)
-    decisions: list[tuple[Argument, ...]] = []
-    leaves: list[tuple[Argument, ...]] = []
+    decisions: list[Row] = []
+    leaves: list[Row] = []
     for tree in trees:
         for number, node in tree.nodes.items():
             if isinstance(node, Split):
@@ -58,16 +71,21 @@ def forest_network(forest: Forest, stage: Stage = "pruned", rows: Floats | None 
                 decisions.append((tree.number, number, feature, threshold, missing, yes, no))
             else:
                 leaves.append((tree.number, number, node.scores))
-    low, high = replace(forest, trees=trees).total_range()
+    kept = replace(forest, trees=trees)
+    low, high = kept.total_range()
+    if forest.groups:
+        low, high = -(most := greatest_number(kept)), most
+    top = kept.top_level
     scores = [score for tree in trees for leaf in tree.outcomes() for score in leaf]
     total = f"{min(low, *scores)} to {max(high, *scores)}"
     return instantiate(
-        "forest",
+        ("forest", "groups") if forest.groups else "forest",
         name=forest.name,
         relations={
             "Trees": [(tree.number, tree.root) for tree in trees],
             "Decisions": decisions,
             "Leaves": leaves,
+            **(_group_relations(kept) if forest.groups else {}),
         },
         constants={
             "Sample": f"list of {len(forest.features)} of {carrier.name}",
@@ -77,12 +95,78 @@ def forest_network(forest: Forest, stage: Stage = "pruned", rows: Floats | None 
             "Answer": f"0 to {outputs - 1}" if forest.classes else total,
             "lead": forest.threshold or 0,
             "rule": forest.ties if forest.classes else "total",
-            "trees": len(trees),
+            "trees": len(top.trees) + len(top.groups),
             "intercepts": forest.intercepts,
             "room": forest.room,
             **forest.timing._asdict(),
+            **(_curve_types(forest) if forest.groups else {}),
         },
         stage=stage,
+    )
+
+
+def _curve_shape(forest: Forest) -> tuple[int, int]:
+    """The most pieces and terms. Steps of one shape are one behaviour, and are compiled once."""
+    curves = [s for group in forest.groups for s in group.steps if isinstance(s, Curve)]
+    return max(len(c.starts) for c in [_NO_CURVE, *curves]), max(
+        len(c.terms) for c in [_NO_CURVE, *curves]
+    )
+
+
+def _curve_types(forest: Forest) -> dict[str, str]:
+    (pieces, terms), number = _curve_shape(forest), f"{-2 * MOST_SCORE} to {2 * MOST_SCORE}"
+    return {
+        "Starts": f"list of {pieces + 1} of {number}",
+        "Terms": f"list of {pieces} of list of {terms} of {number}",
+    }
+
+
+def _group_relations(forest: Forest) -> dict[str, list[Row]]:
+    padded = cache(partial(_padded, *_curve_shape(forest)))
+    levels = *forest.groups, forest.top_level
+    parents = {inner: level.number for level in levels for inner in level.groups}
+    groups: list[Row] = []
+    steps: list[Row] = []
+    chain: list[Row] = []
+    ends: list[Row] = []
+    for number, trees, inner, intercepts, own in forest.groups:
+        first = len(steps)
+        actions = [each for step in own for each in _actions(step, len(intercepts))]
+        for name, whole, place, curve in actions or [_Action("none")]:
+            steps.append((len(steps), name, whole, place, *padded(curve)))
+        groups.append((number, len(trees) + len(inner), intercepts, first))
+        chain += pairwise(range(first, len(steps)))
+        ends.append((len(steps) - 1, parents[number]))
+    return {
+        "Groups": groups,
+        "Steps": steps,
+        "Chain": chain,
+        "TreeGroups": [(tree, level.number) for level in levels for tree in level.trees],
+        "StepGroups": ends,
+    }
+
+
+def _actions(step: Step, outputs: int) -> Iterator[_Action]:
+    match step:
+        case Vote(weight, ties):
+            yield _Action(f"{ties} vote", weight)
+        case LessGreatest():
+            yield _Action("subtract")
+        case Shares(whole):
+            yield _Action("share", whole)
+        case Rest(whole):
+            yield _Action("rest", whole)
+        case Curve():
+            yield from (_Action("curve", 0, place, step) for place in step.places(outputs))
+
+
+def _padded(pieces: int, terms: int, curve: Curve) -> Row:
+    """A curve's starts, units and terms."""
+    spare, more = pieces - len(curve.starts), (0,) * (terms - len(curve.terms))
+    return (
+        (*curve.starts, *[curve.starts[-1] + 1] * (spare + 1)),
+        (*(1 << shift for shift in curve.shifts), *[1] * (spare + 1)),
+        (*(piece + more for piece in zip(*curve.terms, strict=True)), *[(0,) * terms] * spare),
     )
 
 
@@ -103,7 +187,8 @@ def _visited(forest: Forest, rows: Floats) -> tuple[Tree, ...]:
             node = nodes[number] = tree.nodes[number]
             if isinstance(node, Split):
                 if node.question.limit is None:
-                    return visited(*with_thresholds_only(replace(forest, trees=(tree,))).trees)
+                    one = replace(forest, trees=(tree,), groups=())
+                    return visited(*with_thresholds_only(one).trees)
                 yes = arrivals & saying_yes(node.question)
                 pending += [way for way in ((node.yes, yes), (node.no, arrivals ^ yes)) if way[1]]
         return Tree(tree.number, nodes)

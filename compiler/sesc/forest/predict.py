@@ -1,10 +1,12 @@
 """A forest's meaning, computed for many rows at once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import numpy.typing as npt
 
+from sesc.forest.groups import Levels
 from sesc.forest.ir import Forest, Leaf, Node, NodeTable, Split
 from sesc.forest.thresholds import with_thresholds_only
 from sesc.forest.types import Floats
@@ -14,6 +16,7 @@ Integers = npt.NDArray[np.int64]
 # Enough walks at once to hide NumPy's overhead, through few enough trees to stay in the cache.
 _WALKS_AT_ONCE = 1 << 16
 _ROWS_AT_ONCE = 1 << 13
+_SUMS_AT_ONCE = 1 << 22
 
 
 class Predictor:
@@ -42,6 +45,7 @@ class Predictor:
             links[span, 0][is_leaf] = np.array(scored)[which]
         self._links = links.ravel()
         self._scores = np.array(list(outcomes), np.int64).reshape(-1, len(forest.intercepts))
+        self._levels = Levels(forest)
 
     def leaves(self, rows: Floats) -> Integers:
         """The number of the leaf that each row reaches in each tree."""
@@ -59,23 +63,29 @@ class Predictor:
         """Each row's class index, or a regressor's total."""
         return answers_from(self.forest, self.totals(rows))
 
-    def _totals(self, rows: Floats, leaves: Integers | None) -> Integers:
-        totals = np.tile(np.array(self.forest.intercepts, np.int64), (len(rows), 1))
-        for some_rows, some_trees, ends in self._walks(rows):
-            totals[some_rows] += self._scores.take(self._links[2 * ends], axis=0).sum(axis=0)
+    def sums(self, rows: Floats, leaves: Integers | None = None) -> Integers:
+        """By level, row and class: each group's totals before its steps, and last the forest's."""
+        sums, rows = self._levels.start(len(rows)), np.ascontiguousarray(rows)
+        step, some_missing = max(_WALKS_AT_ONCE // len(rows), 1), bool(np.isnan(rows).any())
+        for first in range(0, len(self._roots), step):
+            some = slice(first, first + step)
+            ends, levels = self._walk(rows, self._roots[some], some_missing), self._levels.of_trees
+            scores = self._scores.take(self._links[2 * ends], axis=0)
+            cuts = np.flatnonzero(np.diff(levels[some], prepend=-1)).tolist()
+            for start, stop in pairwise([*cuts, len(ends)]):
+                sums[levels[first + start]] += scores[start:stop].sum(axis=0)
             if leaves is not None:
-                leaves[some_rows, some_trees] = self._numbers[ends].T
-        return totals
+                leaves[:, some] = self._numbers[ends].T
+        self._levels.finish(sums)
+        return sums
 
-    def _walks(self, rows: Floats) -> Iterator[tuple[slice, slice, Integers]]:
-        """Blocks of rows and trees, each with the node where every walk ends, by tree and row."""
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some_rows = slice(start, start + _ROWS_AT_ONCE)
-            part = np.ascontiguousarray(rows[some_rows])
-            step, some_missing = _WALKS_AT_ONCE // len(part), bool(np.isnan(part).any())
-            for first in range(0, len(self._roots), step):
-                some_trees = slice(first, first + step)
-                yield some_rows, some_trees, self._walk(part, self._roots[some_trees], some_missing)
+    def _totals(self, rows: Floats, leaves: Integers | None) -> Integers:
+        totals = np.empty((len(rows), len(self.forest.intercepts)), np.int64)
+        size = min(_SUMS_AT_ONCE // self._levels.intercepts.size + 1, _ROWS_AT_ONCE)
+        for start in range(0, len(rows), size):
+            some = slice(start, start + size)
+            totals[some] = self.sums(rows[some], None if leaves is None else leaves[some])[-1]
+        return totals
 
     def _walk(self, rows: Floats, roots: Integers, some_missing: bool) -> Integers:
         values, ends = rows.ravel(), np.repeat(roots, len(rows))

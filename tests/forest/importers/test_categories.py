@@ -211,7 +211,7 @@ def test_catboost_keeps_only_hashes_unless_it_is_saved_with_a_pool(cli):
     estimator.save_model("m.json", format="json", pool=pool)
     assert_same_on(estimator, sesc.import_model("m.json"), frame)
     document = json.loads(Path("m.json").read_text())
-    document["features_info"]["ctrs"][0]["elements"] *= 2
+    document["features_info"]["ctrs"][0]["elements"][0]["combination_element"] = "text"
     Path("m.json").write_text(json.dumps(document))
-    with pytest.raises(SescError, match="max_ctr_complexity=1"):
+    with pytest.raises(SescError, match="combination_element 'text'"):
         sesc.import_model("m.json")

@@ -190,10 +190,6 @@ def test_wrappers(kind, classes):
     if "temperature" in kind and VERSION < (1, 8):
         pytest.skip("temperature scaling came in scikit-learn 1.8")
     estimator = fitted(WRAPPERS[classes][kind](), classes)
-    if classes > 2 and "sigmoid" in kind and VERSION >= (1, 10):
-        with pytest.raises(SescError, match="use method='temperature'"):
-            sesc.from_sklearn(estimator)
-        return
     assert_same_on(estimator, imported(estimator), ROWS, 1e-5)
 
 
@@ -208,10 +204,14 @@ def test_ties_among_whole_votes_fall_as_in_the_wrapper(weights):
 
 
 REFUSED = {
-    "fit it with ensemble=False": lambda: CalibratedClassifierCV(CLASSIFIERS["forest"](), cv=2),
-    "isotonic calibration of this": lambda: calibrated("forest", "isotonic"),
-    "hard voting by a RandomForestClassifier": lambda: voting("tree", "forest"),
-    "soft voting by a XGBClassifier": lambda: voting("forest", "xgboost", voting="soft"),
+    "weight below 0": lambda: voting("tree", "forest", weights=[-1, 2]),
+    "soft voting by this CatBoostClassifier": lambda: ensemble.VotingClassifier(
+        [("a", catboost(loss_function="MultiClassOneVsAll")), ("b", CLASSIFIERS["tree"]())],
+        voting="soft",
+    ),
+    "against the rest with this CalibratedClassifierCV": lambda: OneVsRestClassifier(
+        CalibratedClassifierCV(CLASSIFIERS["tree"](), cv=2)
+    ),
     "transform of the target": lambda: TransformedTargetRegressor(
         REGRESSORS["tree"](), transformer=StandardScaler()
     ),
@@ -219,7 +219,7 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_wrapper_that_is_no_sum_of_trees_is_refused(cause):
+def test_other_wrappers_are_refused_by_name(cause):
     with pytest.raises(SescError, match="has not been fitted"):
         sesc.from_sklearn(REFUSED[cause]())
     with pytest.raises(SescError, match=cause):

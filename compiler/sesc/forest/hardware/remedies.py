@@ -13,6 +13,8 @@ SMALLER_MODELS = ("sesc shrink", "sesc train --luts N")
 
 def remedies(forest: Forest) -> list[str]:
     """For a design that is not in the memory style."""
+    if forest.groups:
+        return ["sesc train --luts N"]
     bits = memory_bits(forest)
     if bits <= ram_bits(LARGEST_COMMON):
         return ["--style memory", *SMALLER_MODELS]

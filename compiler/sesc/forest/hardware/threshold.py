@@ -17,9 +17,16 @@ def threshold_field(forest: Forest) -> Field:
         raise UsageError(
             "--threshold-port applies only to a forest of two classes", code="option-not-applicable"
         )
-    least, most = as_margin(forest).total_range()
+    least, most = _lead_range(forest)
     stated = forest.threshold or 0
     return Field(0, width_of(min(least - 1, stated, -1), max(most + 1, stated)), signed=True)
+
+
+def _lead_range(forest: Forest) -> tuple[int, int]:
+    if not forest.groups:
+        return as_margin(forest).total_range()
+    low, high = forest.total_range()
+    return low - high, high - low
 
 
 def threshold_port(stream: Stream, forest: Forest) -> Net | None:

@@ -1,22 +1,32 @@
 """Reads CatBoost's models, from the document that it saves as JSON."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sesc.forest.importers import libraries
 from sesc.forest.importers.catboost_categories import (
     CategoricalFeature,
+    Combination,
     Hashes,
-    bucket_key,
     buckets_of,
-    feature_of,
+    category_of,
+    elements_of,
+    signed,
+)
+from sesc.forest.importers.catboost_combinations import (
+    Border,
+    Decision,
+    Element,
+    indexed_tree,
+    matched,
 )
 from sesc.forest.importers.columns import TO_FLOAT32, Column
 from sesc.forest.importers.ensemble import (
@@ -63,13 +73,8 @@ _LABEL_TYPES: dict[str, Callable[[Any], Label]] = {
     "String": str,
 }
 
-
-class _Border(NamedTuple):
-    """A split goes right if its column is above the limit."""
-
-    column: int
-    limit: float
-    missing_goes_left: bool = True
+# A border, or how to make the decisions that stand for one of a combination.
+_Split = Border | Callable[[], Decision | bool]
 
 
 def read_catboost_binary(data: bytes, given: Given) -> Ensemble:
@@ -155,15 +160,18 @@ def _with_meaning(ensemble: Ensemble, about: Any) -> Ensemble:
 
 def _columns(
     document: Any, names: Sequence[str], given: Given
-) -> tuple[list[Column], list[_Border]]:
+) -> tuple[list[Column], list[_Split]]:
     """A split's index counts the borders of numbers, then one-hot values, then those of CTRs."""
     features = document["features_info"]
     columns: list[Column] = []
-    borders: list[_Border] = []
+    borders: list[_Split] = []
+    numbers: list[Border] = []  # of the float features
+    one_hot: dict[tuple[int, int], Border] = {}
+    codes: list[Element] = []
 
     def add(column: Column, limits: Sequence[float], missing_goes_left: bool = True) -> None:
         narrow = FLOAT32.nearest(limits).tolist()
-        borders.extend(_Border(len(columns), limit, missing_goes_left) for limit in narrow)
+        borders.extend(Border(len(columns), limit, missing_goes_left) for limit in narrow)
         columns.append(column)
 
     for record in features.get("float_features", ()):
@@ -172,16 +180,43 @@ def _columns(
         require_known([treatment], ("AsIs", "AsFalse", "AsTrue"), "CatBoost's nan_value_treatment")
         left = treatment != "AsTrue" or not record["has_nans"]
         add(Column(record["flat_feature_index"], (TO_FLOAT32,)), record.get("borders") or (), left)
+        numbers.append(Border(len(columns) - 1, 0.0, left))
     records, categorical = features.get("categorical_features", ()), []
     for record, hashes in zip(records, _hashes(document, names, given), strict=True):
         _require_keys(record, "categorical_features")
         categorical.append(CategoricalFeature(record, names[record["flat_feature_index"]], hashes))
-        add(categorical[-1].idle(), ())
+        add(categorical[-1].codes(), ())
+        codes.append(Element(Border(len(columns) - 1, 0.0), [*map(signed, hashes.values())]))
         for hashed in record.get("values", ()):
             add(categorical[-1].one_hot(hashed), [0.5])
+
+    def element(part: Any) -> Element:
+        if (whole := category_of(part)) is not None:
+            return codes[whole]
+        if "border" in part:
+            limit = float(FLOAT32.nearest(part["border"]))
+            return Element(numbers[part["float_feature_index"]]._replace(limit=limit))
+        key = part["cat_feature_index"], part["value"]
+        if key not in one_hot:
+            add(categorical[key[0]].one_hot(key[1]), ())
+            one_hot[key] = Border(len(columns) - 1, 0.5)
+        return Element(one_hot[key])
+
+    combinations: dict[str, Combination] = {}
     for ctr in features.get("ctrs", ()):
-        table = document["ctr_data"][ctr["identifier"]]
-        add(categorical[feature_of(ctr)].statistic(ctr, table), ctr["borders"])
+        parts, key = elements_of(ctr), ctr["identifier"]
+        table, used = (
+            document["ctr_data"][key],
+            [c for c in map(category_of, parts) if c is not None],
+        )
+        if len(parts) == 1:
+            add(categorical[used[0]].statistic(ctr, table), ctr["borders"])
+            continue
+        if key not in combinations:
+            named = [categorical[each].name for each in used]
+            combinations[key] = Combination([*map(element, parts)], table, named)
+        limits = FLOAT32.nearest(ctr["borders"]).tolist()
+        borders += [cache(partial(combinations[key].above, ctr, limit)) for limit in limits]
     return columns, borders
 
 
@@ -189,27 +224,52 @@ def _hashes(document: Any, names: Sequence[str], given: Given) -> list[Hashes]:
     """For each categorical feature, from the user or from a file that was saved with its pool."""
     features = document["features_info"]
     recorded = {e["value"]: e["hash"] % (1 << 32) for e in features.get("cat_features_hash", ())}
-    found: list[Hashes] = []
-    lost = []
-    for record in features.get("categorical_features", ()):
+    records = features.get("categorical_features", ())
+    found: dict[int, Hashes] = {}
+    for at, record in enumerate(records):
         feature = record["flat_feature_index"]
-        keys = {bucket_key(hashed % (1 << 32)) for hashed in record.get("values", ())}
-        for ctr in features.get("ctrs", ()):
-            if feature_of(ctr) == record["feature_index"]:
-                keys.update(dict(buckets_of(document["ctr_data"][ctr["identifier"]])))
-        values = given.categories_of(feature, names[feature])
-        if values:
+        if values := given.categories_of(feature, names[feature]):
             hashes = recorded if recorded.keys() >= set(map(str, values)) else _hashed(values)
-            found.append({value: hashes[str(value)] for value in values})
+            found[at] = {value: hashes[str(value)] for value in values}
+    lost = []
+    for at, known in enumerate(_hashes_in_use(document, found, [*recorded.values()])):
+        if at in found:
             continue
-        texts = sorted(text for text, hashed in recorded.items() if bucket_key(hashed) in keys)
+        texts = sorted(text for text, hashed in recorded.items() if hashed in known)
         labels = typed_labels(texts)
         spelt_alike = [str(label) for label in labels] == texts
-        found.append({v: recorded[str(v)] for v in (labels if spelt_alike else texts)})
-        lost += [names[feature]] * (len(texts) < len(keys))
+        found[at] = {v: recorded[str(v)] for v in (labels if spelt_alike else texts)}
+        lost += [names[records[at]["flat_feature_index"]]] * (len(texts) < len(known))
     if lost:
         raise categories_lost("CatBoost", lost, "")
-    return found
+    return [found[at] for at in range(len(records))]
+
+
+def _hashes_in_use(
+    document: Any, given: Mapping[int, Hashes], recorded: Sequence[int]
+) -> list[set[int | None]]:
+    """Those of each feature that is not `given`. None stands for any that is not `recorded`."""
+    features = document["features_info"]
+    records = features.get("categorical_features", ())
+    used: list[set[int | None]] = [{h % (1 << 32) for h in r.get("values", ())} for r in records]
+    choices = {at: [*hashes.values()] for at, hashes in given.items()}
+    tables = {ctr["identifier"]: elements_of(ctr) for ctr in features.get("ctrs", ())}
+    # A table has every value of each of its features, so the simplest one settles them.
+    for key, parts in sorted(tables.items(), key=lambda table: len(table[1])):
+        for part in parts:
+            if "value" in part:
+                used[part["cat_feature_index"]].add(part["value"] % (1 << 32))
+        wholes = list(map(category_of, parts))
+        if all(at is None or at in choices for at in wholes):
+            continue
+        lists = [[0, 1] if at is None else choices.get(at, recorded) for at in wholes]
+        keys = dict(buckets_of(document["ctr_data"][key]))
+        found = matched([[*map(signed, each)] for each in lists], keys)
+        for place, at in enumerate(wholes):
+            if at is not None and at not in choices:
+                choices[at] = sorted({lists[place][each[place]] for each in found.values()})
+                used[at].update(choices[at], [None] * (len(found) < len(keys)))
+    return used
 
 
 def _hashed(values: Sequence[Label]) -> dict[str, int]:
@@ -230,7 +290,7 @@ def _document(model: Any, pool: Any = None) -> Any:
         return json.loads(path.read_bytes())
 
 
-def _border(split: Any, borders: list[_Border]) -> _Border:
+def _border(split: Any, borders: list[_Split]) -> _Split:
     _require_keys(split, "split")
     require_known([split["split_type"]], _SPLIT_TYPES, "CatBoost's split_type")
     if not 0 <= split["split_index"] < len(borders):
@@ -238,30 +298,38 @@ def _border(split: Any, borders: list[_Border]) -> _Border:
     return borders[int(split["split_index"])]
 
 
-def _oblivious(tree: Any, borders: list[_Border]) -> SourceTree:
+def _oblivious(tree: Any, borders: list[_Split]) -> SourceTree:
     """The last split gives the highest bit of a leaf's number."""
     _require_keys(tree, "oblivious_trees")
     levels = [_border(split, borders) for split in reversed(tree["splits"] or ())]
     leaves = np.array(tree["leaf_values"], float).reshape(1 << len(levels), -1)
-    splits = [border for depth, border in enumerate(levels) for _ in range(1 << depth)]
+    plain = [level for level in levels if isinstance(level, Border)]
+    if len(plain) < len(levels):
+        ways = [Decision(x, None, False, True) if isinstance(x, Border) else x() for x in levels]
+        return indexed_tree(ways, leaves)
+    splits = [border for depth, border in enumerate(plain) for _ in range(1 << depth)]
     yes = [*range(1, 2 * len(splits), 2), *[-1] * len(leaves)]
     values = np.concatenate([np.zeros((len(splits), leaves.shape[1])), leaves])
-    return _source_tree(yes, splits + [_Border(0, 0.0)] * len(leaves), values)
+    return _source_tree(yes, splits + [Border(0, 0.0)] * len(leaves), values)
 
 
-def _nested(root: Any, borders: list[_Border]) -> SourceTree:
+def _nested(root: Any, borders: list[_Split]) -> SourceTree:
     nodes, yes, splits = [root], [], []
     for node in nodes:
         _require_keys(node, "trees")
         yes.append(len(nodes) if "split" in node else -1)
-        splits.append(_border(node["split"], borders) if "split" in node else _Border(0, 0.0))
+        border = _border(node["split"], borders) if "split" in node else Border(0, 0.0)
+        if not isinstance(border, Border):
+            what = "a CatBoost statistic of several features, in a tree that is not symmetric,"
+            raise unsupported(what, "fit it with max_ctr_complexity=1")
+        splits.append(border)
         nodes += (node["left"], node["right"]) if "split" in node else ()
     blank = np.zeros(np.size(nodes[-1]["value"]))
     values = [np.atleast_1d(node["value"]) if "split" not in node else blank for node in nodes]
     return _source_tree(yes, splits, np.array(values, float))
 
 
-def _source_tree(yes: list[int], splits: list[_Border], values: Any) -> SourceTree:
+def _source_tree(yes: list[int], splits: list[Border], values: Any) -> SourceTree:
     """Each right child follows the left."""
     column, limit, missing = map(np.array, zip(*splits, strict=True))
     return SourceTree(np.array(yes), np.array(yes) + 1, column, limit, missing, values)

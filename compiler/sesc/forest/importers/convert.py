@@ -9,39 +9,92 @@ import numpy as np
 import numpy.typing as npt
 
 from sesc.diagnostics import UsageError, listed, warn
-from sesc.forest.importers.ensemble import Ensemble, SourceTree, damaged
+from sesc.forest.importers.ensemble import Ensemble, Member, SourceTree, damaged
 from sesc.forest.importers.features import absent_cells
 from sesc.forest.importers.questions import Restated, restate
-from sesc.forest.importers.scores import round_scores
-from sesc.forest.ir import Feature, Forest, Leaf, Node, Split, Tree
+from sesc.forest.importers.scores import MemberScores, Scores, round_scores
+from sesc.forest.importers.stages import Units, Winner
+from sesc.forest.ir import Feature, Forest, Group, Leaf, Node, Split, Tree
 from sesc.forest.links import threshold_by
+from sesc.forest.steps import Curve, Integers, Step
 from sesc.ir.inspection import compiler_pass
 
 
 @compiler_pass
 def to_forest(ensemble: Ensemble, name: str, features: Sequence[Feature]) -> Forest:
     _check(ensemble)
-    scores = round_scores(ensemble)
-    questions = restate(ensemble, features)
-    outputs = len(scores.intercepts)
-    trees = tuple(
-        Tree(number, _nodes(tree, questions[number], scores.leaves[number], outputs))
-        for number, tree in enumerate(ensemble.trees)
-    )
-    forest = Forest(
-        name,
-        tuple(features),
-        tuple(ensemble.classes),
-        trees,
-        scores.intercepts,
-        scores.scale,
-        ensemble.ties,
-        None if ensemble.classes else scores.error,
+    blank = Forest(name, tuple(features), (), (), (), absent=absent_cells(ensemble))
+    return _Builder(blank, restate(ensemble, features)).forest(ensemble, round_scores(ensemble))
+
+
+def with_meaning(forest: Forest, ensemble: Ensemble, scores: Scores) -> Forest:
+    """The trees and groups of a forest, with all else that an ensemble says."""
+    forest = replace(
+        forest,
+        classes=tuple(ensemble.classes),
+        intercepts=scores.intercepts,
+        scale=scores.scale,
+        ties=ensemble.ties,
+        tolerance=None if ensemble.classes else scores.error,
+        threshold=None,
         link=ensemble.link if len(ensemble.classes) != 1 else None,
         calibration=ensemble.calibration,
-        absent=absent_cells(ensemble),
     )
     return threshold_by(forest, ensemble.rule) if ensemble.rule else forest
+
+
+class _Builder:
+    """Numbers the trees and the groups as it meets them."""
+
+    def __init__(self, blank: Forest, questions: Iterable[Mapping[int, Restated]]) -> None:
+        self._blank, self._questions = blank, iter(questions)
+        self._trees: list[Tree] = []
+        self._groups: list[Group] = []
+
+    def forest(self, ensemble: Ensemble, scores: Scores) -> Forest:
+        first_tree, first_group = len(self._trees), len(self._groups)
+        for member, rounded in zip(ensemble.members, scores.members, strict=True):
+            self._add_member(member, rounded)
+        for tree, leaves in zip(ensemble.trees, scores.leaves, strict=False):
+            padded = np.zeros((len(leaves), len(scores.intercepts)), np.int64)
+            padded[:, tree.output : tree.output + leaves.shape[1]] = leaves
+            if tree.levels:
+                self._add_table(tree, padded[2:])
+            else:
+                self._add_tree(_nodes(tree, next(self._questions), padded))
+        trees, groups = tuple(self._trees[first_tree:]), tuple(self._groups[first_group:])
+        return with_meaning(replace(self._blank, trees=trees, groups=groups), ensemble, scores)
+
+    def _add_tree(self, nodes: Mapping[int, Node]) -> int:
+        self._trees.append(Tree(len(self._trees), nodes))
+        return len(self._trees) - 1
+
+    def _add_member(self, member: Member, rounded: MemberScores) -> None:
+        inner = self.forest(member.ensemble, rounded.scores)
+        if isinstance(member.stages[0], Winner):
+            inner = inner.with_threshold_in_intercepts()
+        steps: list[Step] = []
+        spans, scale = inner.total_spans, rounded.scores.scale
+        for stage, tolerance, after in zip(member.stages, *rounded[1:], strict=True):
+            units = Units(scale, scale if after is None else after, tolerance)
+            for step in stage.as_steps(spans, units):
+                steps.append(step)
+                spans = step.spans(spans)
+            scale = units.after
+        self._groups.append(inner.top_level._replace(number=len(self._groups), steps=tuple(steps)))
+
+    def _add_table(self, tree: SourceTree, table: Integers) -> None:
+        """A tree for each bit of a leaf's number, in a group that looks the scores up."""
+        questions, used = next(self._questions), np.count_nonzero(table, axis=0) > 0
+        numbers = []
+        for bit, root in enumerate(reversed(tree.levels)):
+            nodes = _nodes(tree, questions, np.outer([0, 1 << bit], used), root)
+            numbers.append(self._add_tree(_from_zero(nodes)))
+        curves = (
+            Curve(at, tuple(range(len(table))), (tuple(table[:, at].tolist()),))
+            for at in np.flatnonzero(used).tolist()
+        )
+        self._groups.append(Group(len(self._groups), (*numbers,), (), (0,) * len(used), (*curves,)))
 
 
 def with_hard_votes(ensemble: Ensemble) -> Ensemble:
@@ -87,16 +140,14 @@ def _within(indices: npt.NDArray[np.intp], size: int) -> bool:
 
 
 def _nodes(
-    tree: SourceTree, questions: Mapping[int, Restated], scores: npt.NDArray[np.int64], outputs: int
+    tree: SourceTree, questions: Mapping[int, Restated], scores: Integers, root: int = 0
 ) -> dict[int, Node]:
     """The nodes that the root reaches, under the library's own numbers."""
-    padded = np.zeros((len(scores), outputs), np.int64)
-    padded[:, tree.output : tree.output + scores.shape[1]] = scores
-    rows = dict(zip(np.flatnonzero(tree.yes < 0).tolist(), padded.tolist(), strict=True))
+    rows = dict(zip(np.flatnonzero(tree.yes < 0).tolist(), scores.tolist(), strict=False))
     yes, no = tree.yes.tolist(), tree.no.tolist()
     nodes: dict[int, Node] = {}
     leaves: dict[tuple[int, ...], Leaf] = {}
-    reached = {0}
+    reached = {root}
     for node in _parents_first(tree):
         if node not in reached:
             continue
@@ -109,6 +160,14 @@ def _nodes(
             nodes[node] = Split(question, *children)
             reached.update(children)
     return nodes
+
+
+def _from_zero(nodes: Mapping[int, Node]) -> dict[int, Node]:
+    at = {number: place for place, number in enumerate(nodes)}
+    return {
+        at[number]: Split(n.question, at[n.yes], at[n.no]) if isinstance(n, Split) else n
+        for number, n in nodes.items()
+    }
 
 
 def _parents_first(tree: SourceTree) -> Iterable[int]:

@@ -10,6 +10,7 @@ import numpy.typing as npt
 
 from sesc.diagnostics import SescError, listed
 from sesc.forest.importers.columns import Column, Indices
+from sesc.forest.importers.stages import Stage
 from sesc.forest.ir import Calibration, Label, Link
 from sesc.forest.links import Rule
 from sesc.forest.ranges import Ranges
@@ -23,6 +24,9 @@ class SourceTree:
 
     A split goes to `yes` if its column is at most `limit` or, if the node is in `ranges`, lies in
     one of those. A leaf's row of `values` adds to the totals from number `output` onwards.
+
+    A tree with `levels` has a root for each bit of its leaf's number, the highest first. They lead
+    to its first two leaves, which stand for 0 and 1; the leaves that are so numbered follow.
     """
 
     yes: Indices
@@ -33,6 +37,7 @@ class SourceTree:
     values: Floats
     output: int = 0
     ranges: Mapping[int, Ranges] = field(default_factory=dict)
+    levels: tuple[int, ...] = ()
 
     def times(self, factor: float) -> "SourceTree":
         return replace(self, values=self.values * factor)
@@ -68,12 +73,23 @@ class Library(NamedTuple):
     part: Callable[[slice], Runner] | None = None
 
 
+class Member(NamedTuple):
+    """A model within another, whose totals go through some stages."""
+
+    ensemble: "Ensemble"
+    stages: tuple[Stage, ...]
+    weight: float = 1.0
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """Each total is an intercept plus a value from every tree. A regressor has no classes.
 
     `library` is called only once the trees are known to be sound, since damage can crash it. It
     gives a reason in the place of a library that is not at hand.
+
+    If there are `members`, their results are added up instead. `trees` then holds all of theirs in
+    order, and only here do those read the right `columns`.
     """
 
     features: Sequence[str]
@@ -96,6 +112,7 @@ class Ensemble:
     roundoff: float = 2.0**-53
     # What the model does not record, and an option supplies: "classes", "missing" or "precision".
     lacks: frozenset[str] = frozenset()
+    members: tuple[Member, ...] = ()
 
 
 class Given(NamedTuple):

@@ -1,5 +1,6 @@
 """Holds a forest's answers against those of the library that it came from."""
 
+import copy
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,10 +19,10 @@ from sesc.forest.importers.features import (
     vocabularies,
 )
 from sesc.forest.importers.libraries import first_line
-from sesc.forest.importers.scores import round_scores
-from sesc.forest.ir import Feature, Forest
+from sesc.forest.importers.scores import Scores, round_scores
+from sesc.forest.ir import Feature, Forest, Group
 from sesc.forest.links import calibrated, threshold_probability, unlinked
-from sesc.forest.predict import Integers, answers_from
+from sesc.forest.predict import Integers, Predictor, answers_from
 from sesc.forest.text.words import spell_label, spell_name, spell_number
 from sesc.forest.types import Floats
 
@@ -49,11 +50,18 @@ class Referee:
             value_of_each_code(feature.categories, columns) if feature.categories else None
             for feature, columns in zip(features, self._columns, strict=True)
         ]
-        scores = round_scores(ensemble)
-        self._error = scores.error
-        self._settles_ties = ensemble.counts_exactly and scores.scale == 1
-        self._least_error = _LINK_ROUNDINGS * ensemble.roundoff
+        self.scores = round_scores(ensemble)
         self.compared_scores = False
+
+    def of_member(self, ensemble: Ensemble, scores: Scores, library: Library) -> "Referee":
+        """A referee of the same rows, for a model within this one."""
+        member = copy.copy(self)
+        member._ensemble, member.scores, member._library = ensemble, scores, library
+        return member
+
+    @property
+    def _least_error(self) -> float:
+        return _LINK_ROUNDINGS * self._ensemble.roundoff
 
     def usable(self, feature: int, values: Floats) -> Mask:
         """Which of some values the library takes."""
@@ -67,14 +75,15 @@ class Referee:
         """The first row whose scores or label differ by more than rounding can explain."""
         try:
             theirs = self._answers(rows, run or self._library.run)
-        except Exception as error:  # Another library can raise anything.
+        except Exception as failure:  # Another library can raise anything.
             raise SescError(
-                f"{self._library.name} cannot run this model: {first_line(error)}",
+                f"{self._library.name} cannot run this model: {first_line(failure)}",
                 hint="it may have been saved by another version",
                 code="import-check-failed",
-            ) from error
+            ) from failure
         sums = totals / float(forest.scale)
-        ours, allowed = self._scores(forest, sums, theirs.scores)
+        error = _errors(self._ensemble, self.scores, forest, rows)
+        ours, allowed = self._scores(forest, sums, error, theirs.scores)
         if theirs.scores is not None and ours is not None:
             self.compared_scores = True
             wrong = ~((np.abs(ours - theirs.scores) <= allowed) | (ours == theirs.scores))
@@ -84,7 +93,9 @@ class Referee:
         if theirs.classes is None or (forest.threshold is not None and not self._ensemble.rule):
             return None
         chosen = answers_from(forest, totals)
-        wrong = (chosen != theirs.classes) & ~self._tied(forest, sums, chosen, theirs.classes)
+        wrong = (chosen != theirs.classes) & ~self._tied(
+            forest, sums, error, chosen, theirs.classes
+        )
         for row in np.flatnonzero(wrong)[:1].tolist():
             labels = [*map(spell_label, forest.classes), "no class"]
             said = f"answers {labels[theirs.classes[row]]}, and sesc {labels[chosen[row]]}"
@@ -92,25 +103,25 @@ class Referee:
         return None
 
     def _scores(
-        self, forest: Forest, sums: Floats, theirs: Floats | None
+        self, forest: Forest, sums: Floats, error: Floats, theirs: Floats | None
     ) -> tuple[Floats | None, Floats | float]:
         """Scores of the same kind as the library's, and how far from those they may be."""
         if not forest.classes:
-            moves = 0, -self._error, self._error
+            moves = 0, -error[:, 0], error[:, 0]
             ours, low, high = (unlinked(forest.link, sums[:, 0] + move) for move in moves)
             flat = self._least_error if forest.link in ("logit", "inverse softplus") else 0
             return ours, np.maximum(ours - low, high - ours) + flat
         if theirs is not None and theirs.ndim == 1:
-            return sums[:, 1] - sums[:, 0], 2 * self._error + 1 / forest.scale
-        return self._chances(forest, sums) if forest.link else (None, 0.0)
+            return sums[:, 1] - sums[:, 0], 2 * error[:, 0] + 1 / forest.scale
+        return self._chances(forest, sums, error) if forest.link else (None, 0.0)
 
-    def _chances(self, forest: Forest, sums: Floats) -> tuple[Floats, Floats]:
+    def _chances(self, forest: Forest, sums: Floats, error: Floats) -> tuple[Floats, Floats]:
         plain = unlinked(forest.link, sums)
         if forest.link == "shares":
-            whole = np.maximum(sums.sum(axis=1, keepdims=True), self._error)
-            slack = np.broadcast_to((sums.shape[1] + 1) * self._error / whole, sums.shape)
+            whole = np.maximum(sums.sum(axis=1, keepdims=True), error)
+            slack = np.broadcast_to((sums.shape[1] + 1) * error / whole, sums.shape)
         else:
-            slack = plain * np.expm1(2 * self._error)
+            slack = plain * np.expm1(2 * error)
         slack, calibration = slack + self._least_error, forest.calibration
         if not calibration:
             return plain, slack
@@ -121,29 +132,29 @@ class Referee:
             spread = high / low.sum(axis=1, keepdims=True) - low / high.sum(axis=1, keepdims=True)
         else:
             low, high = (
-                calibrated(calibration, plain + slack * way, sums + self._error * way)
+                calibrated(calibration, plain + slack * way, sums + error * way)
                 for way in np.array([[1, -1], [-1, 1]])
             )
             spread = np.abs(high - low)
         return calibrated(calibration, plain, sums), spread + _CALIBRATION_ERROR
 
-    def _tied(self, forest: Forest, sums: Floats, ours: Integers, theirs: Integers) -> Mask:
+    def _tied(
+        self, forest: Forest, sums: Floats, error: Floats, ours: Integers, theirs: Integers
+    ) -> Mask:
         """Whether the two classes are so near that the library's rounding chooses between them."""
-        if self._settles_ties:
-            return np.zeros(len(sums), bool)
-        every, margin = np.arange(len(sums)), 2 * self._error
+        every, margin = np.arange(len(sums)), 2 * error[:, 0]
         if forest.threshold is None:
             near = sums[every, ours] - sums[every, theirs] <= margin
         else:
             lead = sums[:, 1] - sums[:, 0] - forest.threshold / forest.scale
             near = (-margin - (forest.scale > 1) / forest.scale <= lead) & (lead <= margin)
         if forest.link:
-            chances, slack = self._chances(forest, sums)
+            chances, slack = self._chances(forest, sums, error)
             if forest.threshold is None:
                 near |= chances[every, ours] - chances[every, theirs] <= 2 * slack[every, ours]
             else:
                 near |= np.abs(chances[:, 1] - threshold_probability(forest)) <= slack[:, 1]
-        return np.asarray(near & (theirs >= 0))
+        return np.asarray(near & (theirs >= 0) & (error[:, 0] > 0))
 
     def _difference(self, rows: Floats, row: int, said: str) -> Difference:
         shown = []
@@ -213,6 +224,32 @@ class Referee:
 
         series = [pd.Series(column, dtype=column.dtype) for column in cells]
         return pd.concat(series, axis=1, keys=range(len(cells)) if names is None else list(names))
+
+
+def _errors(ensemble: Ensemble, scores: Scores, forest: Forest, rows: Floats) -> Floats:
+    """A column of bounds on how far each row's totals may be from the library's.
+
+    A member's stages magnify its error more on some rows than on others.
+    """
+    sums = Predictor(forest).sums(rows) if ensemble.members else None
+    levels = {group.number: level for level, group in enumerate(forest.groups)}
+
+    def errors(ensemble: Ensemble, scores: Scores, holder: Group) -> Floats:
+        exact = ensemble.counts_exactly and scores.scale == 1
+        found = np.full((len(rows), 1), 0.0 if exact else scores.error)
+        if sums is None or len(holder.groups) != len(ensemble.members):
+            return found
+        for member, rounded, number in zip(ensemble.members, scores.members, holder.groups):  # noqa: B905
+            centre = sums[levels[number]] / rounded.scores.scale
+            error = errors(member.ensemble, rounded.scores, forest.groups[levels[number]])
+            low, high = centre - error, centre + error
+            for stage, tolerance in zip(member.stages, rounded.tolerances, strict=True):
+                low, high = stage.bounds(low, high, member.ensemble.roundoff)
+                low, high = low - tolerance, high + tolerance
+            found += (high - low).max(axis=1, keepdims=True) * member.weight
+        return found
+
+    return errors(ensemble, scores, forest.top_level)
 
 
 def _cells(values: npt.NDArray[Any], columns: Sequence[Column]) -> Any:

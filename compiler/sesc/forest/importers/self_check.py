@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from sesc.diagnostics import SescError, counted
-from sesc.forest.importers.ensemble import Ensemble, Runner
+from sesc.forest.groups import alone
+from sesc.forest.importers.convert import with_meaning
+from sesc.forest.importers.ensemble import Ensemble, Library, Runner
 from sesc.forest.importers.probes import Probes
 from sesc.forest.importers.referee import Referee
 from sesc.forest.ir import Forest
@@ -14,7 +16,7 @@ from sesc.forest.predict import Integers, Predictor
 from sesc.forest.types import Floats
 from sesc_sim.progress import progress
 
-_RANDOM_ROWS = 256
+_RANDOM_ROWS, _ROWS_FOR_THE_WHOLE = 256, 1024
 _ROWS_AT_ONCE = 8192
 # Every row runs through every tree, so a forest is checked in parts beyond this nodes x trees.
 _MOST_WORK = 200_000
@@ -27,23 +29,9 @@ def self_check(ensemble: Ensemble, forest: Forest) -> str:
         return f"not checked against its library, since {library}"
     referee = Referee(ensemble, library, forest.features)
     questions = forest.questions()
-    probes = Probes(forest.features, questions, referee.usable)
-    check = _Check(referee, probes)
-    count = len(forest.trees)
-    parts = -(-sum(len(tree.nodes) for tree in forest.trees) * count // _MOST_WORK)
-    if library.part and parts > 1:
-        rows, size = probes.random_rows(4 * _RANDOM_ROWS), -(-count // parts)
-        totals = np.array(forest.intercepts)
-        for first in progress(range(0, count, size), "checking the import"):
-            some = slice(first, first + size)
-            part = replace(forest, trees=forest.trees[some], threshold=None, calibration=None)
-            predictor = Predictor(part)
-            check.cover(predictor, library.part(some))
-            totals = totals + predictor.totals(rows) - part.intercepts
-        check.compare(forest, rows, totals, library.run)
-    else:
-        check.cover(Predictor(forest), library.run)
-    labels = "labels and scores" if referee.compared_scores else "labels"
+    check = _Check(Probes(forest.features, questions, referee.usable))
+    check.whole(ensemble, forest, referee, library)
+    labels = "labels and scores" if check.compared_scores else "labels"
     compared = labels if forest.classes else "numbers"
     return (
         f"checked against {library.name}: the same {compared} on {counted(check.rows, 'row')}, "
@@ -53,29 +41,67 @@ def self_check(ensemble: Ensemble, forest: Forest) -> str:
 
 
 class _Check:
-    def __init__(self, referee: Referee, probes: Probes) -> None:
-        self._referee, self._probes = referee, probes
+    def __init__(self, probes: Probes) -> None:
+        self._probes = probes
         self.rows = self.leaves = 0
+        self.compared_scores = False
 
-    def cover(self, predictor: Predictor, run: Runner) -> None:
+    def whole(self, ensemble: Ensemble, forest: Forest, referee: Referee, library: Library) -> None:
+        """What can be run in parts is covered in parts, and then run whole on random rows."""
+        count = len(forest.trees)
+        parts = -(-sum(len(tree.nodes) for tree in forest.trees) * count // _MOST_WORK)
+        libraries = [member.ensemble.library() for member in ensemble.members]
+        if libraries and not any(isinstance(each, str) for each in libraries):
+            groups = {group.number: group for group in forest.groups}
+            for member, (scores, *_), number, own in zip(
+                ensemble.members,
+                referee.scores.members,
+                forest.top_level.groups,
+                libraries,
+                strict=True,
+            ):
+                assert isinstance(own, Library)
+                inner = with_meaning(alone(forest, groups[number]), member.ensemble, scores)
+                self.whole(
+                    member.ensemble, inner, referee.of_member(member.ensemble, scores, own), own
+                )
+            rows = self._probes.random_rows(_ROWS_FOR_THE_WHOLE)
+            self._compare(referee, forest, rows, Predictor(forest).totals(rows), library.run)
+        elif library.part and parts > 1:
+            rows, size = self._probes.random_rows(_ROWS_FOR_THE_WHOLE), -(-count // parts)
+            totals = np.array(forest.intercepts)
+            for first in progress(range(0, count, size), "checking the import"):
+                some = slice(first, first + size)
+                part = replace(forest, trees=forest.trees[some], threshold=None, calibration=None)
+                predictor = Predictor(part)
+                self._cover(referee, predictor, library.part(some))
+                totals = totals + predictor.totals(rows) - part.intercepts
+            self._compare(referee, forest, rows, totals, library.run)
+        else:
+            self._cover(referee, Predictor(forest), library.run)
+
+    def _cover(self, referee: Referee, predictor: Predictor, run: Runner) -> None:
         """A row that is made for one tree reaches leaves of the others, which then need none."""
         forest = predictor.forest
         reached: list[set[int]] = [set() for _ in forest.trees]
         for rows in self._batches(forest, reached):
             leaves, totals = predictor.leaves_and_totals(rows)
-            self.compare(forest, rows, totals, run)
+            self._compare(referee, forest, rows, totals, run)
             for known, column in zip(reached, leaves.T, strict=True):
                 known.update(np.flatnonzero(np.bincount(column)).tolist())
         self.leaves += sum(map(len, reached))
 
-    def compare(self, forest: Forest, rows: Floats, totals: Integers, run: Runner) -> None:
-        if found := self._referee.difference(forest, rows, totals, run):
+    def _compare(
+        self, referee: Referee, forest: Forest, rows: Floats, totals: Integers, run: Runner
+    ) -> None:
+        if found := referee.difference(forest, rows, totals, run):
             raise SescError(
                 f"sesc would not give this model's answers: {found.said}",
                 hint="the model does something that sesc does not understand",
                 code="import-check-failed",
             )
         self.rows += len(rows)
+        self.compared_scores |= referee.compared_scores
 
     def _batches(self, forest: Forest, reached: list[set[int]]) -> Iterator[Floats]:
         waiting, enough = [self._probes.random_rows(_RANDOM_ROWS)], 4 * _RANDOM_ROWS

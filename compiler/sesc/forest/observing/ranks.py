@@ -77,6 +77,12 @@ class RankedForest:
     def answers(self, totals: Integers) -> Integers:
         return answers_from(self.forest, totals)
 
+    def decides(self, leaves: Integers, which: Integers, own: Integers, other: Integers) -> Truths:
+        """Whether row `which[i]` of `leaves` answers otherwise with `other[i]` for its `own[i]`."""
+        totals = self.totals(leaves)[which]
+        changed = totals + self.scores(other) - self.scores(own)
+        return np.asarray(self.answers(totals) != self.answers(changed))
+
     def leaves(self, rows: Ranks) -> Integers:
         """The leaf that each row reaches in each tree."""
         return self.walk(rows, *self.starts(len(rows))).reshape(len(rows), len(self.roots))

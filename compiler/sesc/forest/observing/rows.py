@@ -3,16 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from sesc.forest.groups import alone
 from sesc.forest.ir import Feature, Forest, Leaf, Tree
 from sesc.forest.observing.boxes import Boxes
+from sesc.forest.observing.groups import ranked_forest
 from sesc.forest.observing.ranks import MISSING, RankedForest
 from sesc.forest.observing.search import Search
 from sesc.forest.observing.sides import Sides
 from sesc.forest.regions import Path, Region, branches
+from sesc.forest.steps import Vote
 from sesc.forest.types import Floats, InputType
 
 # Rows away from the thresholds, which try the rest of each comparator's bits.
@@ -40,12 +44,17 @@ def observing_rows(forest: Forest, seed: int = 0, scores: bool = True) -> Observ
 
     With `scores`, more rows are made, on which a small change to a leaf would show.
     """
-    random, ranked = np.random.default_rng(seed), RankedForest(forest)
+    random, ranked = np.random.default_rng(seed), ranked_forest(forest)
     sides = Sides(ranked)
     found = ranked.values_of(Search(sides, random).rows(scores))
     anywhere = ranked.values_of(Boxes.whole(ranked, _LOOSE_ROWS // 2).anywhere(random))
     some = np.concatenate([anywhere, random.permutation(found)[: _LOOSE_ROWS // 2]])
     extra = np.concatenate([_loosened(ranked, some, random), _sweep(ranked, random)])
+    # A vote changes only where its own group is near to a tie.
+    for group in forest.groups:
+        if group.steps and isinstance(group.steps[0], Vote):
+            voter = replace(alone(forest, group), threshold=None, ties=group.steps[0].ties)
+            extra = np.concatenate([extra, observing_rows(voter, seed, scores).rows])
     sides.observe(*ranked.ranks_of(extra))
     stragglers = _in_boxes(ranked, list(_unreached(sides)))
     sides.observe(*ranked.ranks_of(stragglers))
@@ -57,7 +66,7 @@ def observing_rows(forest: Forest, seed: int = 0, scores: bool = True) -> Observ
 
 
 def coverage(forest: Forest, rows: Floats) -> Coverage:
-    sides = Sides(RankedForest(forest))
+    sides = Sides(ranked_forest(forest))
     sides.observe(*sides.forest.ranks_of(rows))
     return _coverage(sides)
 

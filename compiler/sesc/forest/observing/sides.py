@@ -47,10 +47,8 @@ class Sides:
         leaves, walks, sides = self._follow(rows)
         self.reached[leaves] = True
         which = walks // max(len(forest.roots), 1)
-        totals = forest.totals(leaves.reshape(len(rows), -1))[which]
         others = forest.walk(rows, which, self.branches(sides)[1])
-        change = forest.scores(others) - forest.scores(leaves[walks])
-        decides = forest.answers(totals) != forest.answers(totals + change)
+        decides = forest.decides(leaves.reshape(len(rows), -1), which, leaves[walks], others)
         if exact is not None:
             decides &= exact[which, forest.features[sides // 3]]
         found, firsts = np.unique(sides[decides], return_index=True)

@@ -14,6 +14,7 @@ from sesc.forest.proving.hunting import BATCH, Found, Trial, hunt, leads
 from sesc.forest.proving.reference import Total, mistakes, totals_of
 from sesc.forest.proving.space import Raws, Space
 from sesc.forest.proving.totals import Gap, certify, find_total, ranges_of, sample_in
+from sesc.forest.types import Floats
 from sesc.verify.proving import words
 from sesc.verify.proving.cells import Block
 from sesc.verify.proving.outcome import Deadline, OutOfTime, Undecided
@@ -27,13 +28,16 @@ _GUESSES = 3
 class AnswerProof:
     """In parts if they can be found; else by a search for a fault, and last as one SAT problem."""
 
-    def __init__(self, predictor: Predictor, facts: ForestFacts, path: Datapath) -> None:
+    def __init__(
+        self, predictor: Predictor, facts: ForestFacts, path: Datapath, summed: Forest | None = None
+    ) -> None:
+        """The design holds the totals of `summed`, where those are not the forest's own."""
         self._predictor = predictor
         self._forest = forest = predictor.forest
         self._facts = facts
         self._path = path
         self._by_lead = len(forest.classes) == 2 and not facts.scores
-        self._summed = _as_lead(forest) if self._by_lead else forest
+        self._summed = summed or (_as_lead(forest) if self._by_lead else forest)
         self._space = Space(forest.features, forest.questions())
         self._trees = [partition_of(tree, self._space) for tree in self._summed.trees]
         self._ranges = ranges_of(self._summed, self._trees)
@@ -67,7 +71,7 @@ class AnswerProof:
         wires, blocks = self._hints
         self._attempt(raws)
         simulation = path.simulate(raws)
-        wanted = self._sums(self._predictor.totals(self._space.values(raws)))
+        wanted = self._sums(self._space.values(raws))
         pairs = zip(wanted.T, self._ranges, strict=True)
         found = [find_total(wires, simulation, column, bounds) for column, bounds in pairs]
         totals = [total for total in found if total]
@@ -80,7 +84,7 @@ class AnswerProof:
         for (word, factor, offset), (low, high) in zip(totals, self._ranges, strict=True):
             steps = -((offset - low) // factor), (high - offset) // factor
             solver.require(words.within(logic, word, *steps))
-        if self._mistaken(solver, [Total([], 1, 0)] * self._by_lead + totals):
+        if self._mistaken(solver, self._class_totals(totals)):
             step = "that the answer follows from the totals"
             raise Gap(step, sample_in(solver, path.fields))
         return [*lines, "answer: right for every value of the totals, ties included"]
@@ -89,7 +93,7 @@ class AnswerProof:
         forest, path = self._summed, self._path
         totals = totals_of(path.logic, forest.trees, forest.intercepts, self._space, path.fields)
         solver = Solver(path.logic, deadline)
-        if self._mistaken(solver, [Total([], 1, 0)] * self._by_lead + totals):
+        if self._mistaken(solver, self._class_totals(totals)):
             port = self._facts.threshold_port
             threshold = port.read(solver.number(path.threshold)) if port else 0
             raise Found(
@@ -112,8 +116,12 @@ class AnswerProof:
     def _hints(self) -> tuple[list[tuple[str, list[int]]], list[Block]]:
         return self._path.wires(), self._path.blocks()
 
-    def _sums(self, totals: Integers) -> Integers:
+    def _sums(self, rows: Floats) -> Integers:
+        totals = self._predictor.totals(rows)
         return np.diff(totals) if self._by_lead else totals
+
+    def _class_totals(self, sums: list[Total]) -> list[Total]:
+        return [Total([], 1, 0)] * self._by_lead + sums
 
     def _attempt(self, raws: Raws) -> Trial:
         forest, facts, path = self._forest, self._facts, self._path
@@ -133,7 +141,8 @@ class AnswerProof:
             differs |= simulation.numbers(bits) != values
         if differs.any():
             raise Found(raws[differs.argmax()], int(thresholds[differs.argmax()]))
-        for (word, factor, offset), values in zip(self._totals, self._sums(totals).T, strict=False):
+        sums = self._sums(self._space.values(raws)).T if self._totals else ()
+        for (word, factor, offset), values in zip(self._totals, sums, strict=True):
             astray |= factor * simulation.numbers(word) + offset != values
         return Trial(astray, leads(forest, totals))
 

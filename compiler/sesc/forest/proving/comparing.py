@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -107,6 +108,11 @@ class _Comparison:
     def prove(self, deadline: Deadline) -> str:
         """How they were shown to be equal. Raises Found or Undecided otherwise."""
         self._attempt(self._space.draw([], BATCH, self._random))
+        if any(forest.groups for forest in self._pair):
+            if replace(self._pair[0], name="") == replace(self._pair[1], name=""):
+                return "they have the same trees and groups"
+            hunt(self._space, self._space.draw([], BATCH, self._random), self._attempt, deadline)
+            raise Undecided("forests with groups of trees are compared only by a search")
         places: list[list[Box]] = [[]]
         if self._alike and self._one_link:
             try:

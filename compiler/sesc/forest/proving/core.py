@@ -13,6 +13,7 @@ from sesc.forest.predict import Predictor, answers_from
 from sesc.forest.proving.answers import AnswerProof
 from sesc.forest.proving.datapath import THRESHOLD, Datapath
 from sesc.forest.proving.gathering import SHORT_PACKET, Gathering
+from sesc.forest.proving.groups import GroupsProof
 from sesc.forest.proving.hunting import Found
 from sesc.forest.proving.space import Raws, Space
 from sesc.forest.proving.wording import spell_answer, spell_sample
@@ -101,7 +102,8 @@ class _ForestCore(Core):
             sample = self._gathering.holders(registers, deadline)
         path = Datapath(ports, answer, sample, self._widths)
         try:
-            return AnswerProof(self._predictor, self._facts, path).prove(deadline)
+            proof = GroupsProof if self._forest.groups else AnswerProof
+            return proof(self._predictor, self._facts, path).prove(deadline)
         except Found as wrong:
             beats = self._beats_of(wrong.sample, wrong.threshold)
             beats += ({"s_axis_tdata": data} for data in wrong.later)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from sesc.diagnostics import SescError, UsageError, listed
+from sesc.forest.groups import refuse_groups
 from sesc.forest.ir import Forest, Label
 from sesc.forest.links import estimates, probabilities
 from sesc.forest.model import ForestModel
@@ -61,6 +62,7 @@ def shrink(
     if not isinstance(model, ForestModel):
         message = f"only a forest can be shrunk, and {model.name} is not one"
         raise SescError(message, code="nothing-to-shrink")
+    refuse_groups(model.forest, "shrink")
     _check_options(model, keep, label is not None, fpr, positive, allow, bits)
     named = (label,) if isinstance(label, str) else ()
     rows, _ = model.samples(data, table._replace(ignore=(*table.ignore, *named)), answered=False)

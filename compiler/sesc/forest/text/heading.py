@@ -7,8 +7,10 @@ from itertools import pairwise
 from typing import Any
 
 from sesc.diagnostics import Related, SescError, listed
+from sesc.forest.groups import greatest_number
 from sesc.forest.ir import MOST_SCORE, Calibration, Feature, Forest, Label, Timing, Tree
 from sesc.forest.text.features import read_declaration
+from sesc.forest.text.groups import read_groups
 from sesc.forest.text.node_lines import NodeLines
 from sesc.forest.text.phrases import PhraseReader
 from sesc.forest.text.tree_reader import TreeReader
@@ -26,6 +28,7 @@ class ForestReader:
         self.name = name
         self.declaration = declaration
         self.tree_sentences: list[Sentence] = []
+        self.group_sentences: list[Sentence] = []
         self.runs: list[slice] = []  # of its node lines
         self.features: dict[str, Feature] = {}
         self.said: dict[str, tuple[Words, list[Any]]] = {}
@@ -71,9 +74,10 @@ class ForestReader:
             timing=self._timing(),
             room=self._room(),
             absent=self._word("absent") or Forest.absent,
+            groups=read_groups(self.group_sentences, phrases, trees),
         )
         forest = self._with_meaning(forest)
-        if max(map(abs, forest.total_range())) + abs(forest.threshold or 0) >= MOST_SCORE:
+        if greatest_number(forest) + abs(forest.threshold or 0) >= MOST_SCORE:
             raise SescError(
                 "the scores can add up to 2^61 or more",
                 self.declaration.span,

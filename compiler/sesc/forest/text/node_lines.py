@@ -126,7 +126,8 @@ class _Block:
         for skip in range(0, min(sizes.max(), _SHORT_PHRASE), 8):
             parts.append(octets[starts + skip] & _LOW_BYTES.take(sizes - skip, mode="clip"))
             hashes = hashes * _HASH_FACTOR + parts[-1]
-        distinct = np.unique(hashes)
+        ordered = np.sort(hashes)
+        distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
         samples, kinds = np.empty(len(distinct), np.intp), distinct.searchsorted(hashes)
         samples[kinds] = each
         alike = np.all([part == part[samples[kinds]] for part in parts], axis=0)

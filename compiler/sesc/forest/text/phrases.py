@@ -28,7 +28,7 @@ class PhraseReader:
         """A score for every class, from (score, label) pairs."""
         given: dict[int, int] = {}
         for score, label in pairs:
-            index = self._class(words, label, score)
+            index = self.class_index(words, label, score)
             if index in given:
                 message = "this class already has a score here"
                 raise words.error(message, label or score, code="forest-says-twice")
@@ -99,7 +99,7 @@ class PhraseReader:
             raise words.error(message, word, hint, code="unknown-forest-input")
         return self._feature_numbers[name]
 
-    def _class(self, words: Words, label: str | None, score: str) -> int:
+    def class_index(self, words: Words, label: str | None, score: str) -> int:
         if not label:
             if self._classes:
                 example = f"write: {score} for {next(iter(self._classes))}"

@@ -14,13 +14,14 @@ from sesc.syntax.sentences import Sentence, each_sentence
 
 _DECLARATION = re.compile(r"(\w+)\s+is\s+a\s+(?:random\s+)?forest", re.IGNORECASE)
 _ABOUT_TREE = re.compile(r"(?:in\s+)?tree\s+\d", re.IGNORECASE)
+_ABOUT_GROUP = re.compile(r"group\s+\d", re.IGNORECASE)
 _SUBJECT = re.compile(r"(\w+)\s+(?!sends\b|can\b|is\b)", re.IGNORECASE)
 
 
 def forests_in(source: Source) -> tuple[list[Forest], list[Sentence]]:
     """The forests that a text declares, and its sentences about other things.
 
-    A tree belongs to the forest declared last before it.
+    A tree or a group belongs to the forest declared last before it.
     """
     lines = find_node_lines(source)
     said = list(_sentences_and_runs(lines))
@@ -37,6 +38,8 @@ def forests_in(source: Source) -> tuple[list[Forest], list[Sentence]]:
                 current.runs.append(each)
             elif _ABOUT_TREE.match(each.text):
                 current.tree_sentences.append(each)
+            elif _ABOUT_GROUP.match(each.text):
+                current.group_sentences.append(each)
             elif match := _DECLARATION.fullmatch(each.text):
                 current = readers[match[1]]
                 with errors.caught():

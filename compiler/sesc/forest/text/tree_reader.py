@@ -172,7 +172,7 @@ class _LineReader:
         found, limits = meanings[keys], np.zeros(len(records))
         plain = np.flatnonzero((records["form"] == THRESHOLD) & (found >= 0))
         types = self._type_numbers[found[plain]]
-        for number in np.unique(types).tolist():
+        for number in np.flatnonzero(np.bincount(types)).tolist():
             kind, chosen = self._types[number], plain[types == number]
             limits[chosen] = (kind.nearest if kind.floating else kind.floor)(
                 records["limit"][chosen]

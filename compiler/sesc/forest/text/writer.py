@@ -9,6 +9,7 @@ from sesc.diagnostics import listed
 from sesc.forest.ir import Calibration, Feature, Forest, Leaf, Question, Split, Timing, Tree
 from sesc.forest.links import threshold_probability
 from sesc.forest.text.features import category_words, spell_declaration
+from sesc.forest.text.groups import spell_group
 from sesc.forest.text.phrases import MOST_ASKED_BITS
 from sesc.forest.text.tree_reader import MOST_TABLE_QUESTIONS
 from sesc.forest.text.words import long_list, spell_label, spell_name, spell_number, spell_numbers
@@ -16,7 +17,7 @@ from sesc.forest.text.words import long_list, spell_label, spell_name, spell_num
 
 def forest_text(forest: Forest) -> str:
     writer = _Writer(forest)
-    paragraphs = [writer.heading(), *map(writer.tree, forest.trees)]
+    paragraphs = [writer.heading(), *writer.groups(), *map(writer.tree, forest.trees)]
     return "\n".join("".join([f"{line}!\n" for line in lines]) for lines in paragraphs)
 
 
@@ -92,6 +93,11 @@ class _Writer:
         name, link, tolerance = self.forest.name, self.forest.link, self.forest.tolerance
         bound = "" if tolerance is None else f", to within {spell_number(tolerance)}"
         yield f"{name} estimates {f'the {link} of ' if link else ''}a number{bound}"
+
+    def groups(self) -> Iterator[list[str]]:
+        for group in self.forest.groups:
+            start = self._scores(group.intercepts) if any(group.intercepts) else None
+            yield [spell_group(group, self.labels, start)]
 
     def tree(self, tree: Tree) -> Iterator[str]:
         if table := self._table(tree):

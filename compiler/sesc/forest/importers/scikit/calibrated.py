@@ -11,76 +11,70 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeClassifier
 
 from sesc.forest.importers.ensemble import Ensemble, require_known, unsupported
+from sesc.forest.importers.members import OLD_CLIP, calibrated, of_members, reweighted
 from sesc.forest.importers.scikit import private
-from sesc.forest.importers.scikit.combining import reweighted
 from sesc.forest.ir import Calibration
 
-# Before 1.10, scikit-learn adds this to a probability before it takes the logarithm.
-_OLD_CLIP = 1e-12
+
+def with_calibration(model: Any, bases: Sequence[Ensemble]) -> Ensemble:
+    """One calibrated model needs no group, where its label is still that of a sum of trees."""
+    folds = model.calibrated_classifiers_
+    if any(not base.link or len(base.classes) != len(model.classes_) for base in bases):
+        raise unsupported(f"calibrating this {type(folds[0].estimator).__name__}")
+    found = list(map(_calibrations, folds, bases))
+    if len(folds) == 1 and (plain := _without_groups(bases[0], found[0])):
+        return plain
+    members = map(calibrated, bases, found)
+    return of_members([member._replace(weight=1 / len(folds)) for member in members])
 
 
-def calibrated_member(model: Any) -> Any:
-    """The one classifier of a CalibratedClassifierCV."""
-    if (count := len(model.calibrated_classifiers_)) > 1:
-        raise unsupported(
-            f"a CalibratedClassifierCV that averages {count} calibrated models",
-            "a mean of curves is not a sum of trees; fit it with ensemble=False",
-        )
-    return model.calibrated_classifiers_[0].estimator
-
-
-def with_calibration(model: Any, base: Ensemble) -> Ensemble:
-    (fitted,) = model.calibrated_classifiers_
+def _calibrations(fitted: Any, base: Ensemble) -> list[Calibration]:
+    """One, or else one for each of more than two classes, whose "lead" is then its own total."""
     require_known([fitted.method], ("sigmoid", "isotonic", "temperature"), "the calibration method")
-    if base.calibration or not base.link or len(base.classes) != len(model.classes_):
-        raise unsupported(f"calibrating this {type(fitted.estimator).__name__}")
-    first, by_logit = fitted.calibrators[0], _takes_logits()
+    by_logit = _takes_logits()
     by_decision = hasattr(fitted.estimator, "decision_function") and not by_logit
     if by_decision and base.link != "softmax":
         raise unsupported(f"calibrating the decisions of this {type(fitted.estimator).__name__}")
     # A library's probabilities are float32 if its sums are.
     clip = float(np.finfo(np.float32 if base.roundoff > 2.0**-40 else np.float64).eps)
-    base = replace(base, rule=None, ties="first", counts_exactly=False)
     if fitted.method == "temperature":
-        power, clip = float(first.beta_), clip if by_logit else _OLD_CLIP
+        power, clip = float(fitted.calibrators[0].beta_), clip if by_logit else OLD_CLIP
         if by_decision:
             power, clip = power * base.decision * (2 if len(base.classes) == 2 else 1), 0.0
-        return replace(base, calibration=Calibration("probabilities", power, clip=clip))
-    if len(base.classes) > 2:
-        return _each_class(fitted, base, by_decision)
+        return [Calibration("probabilities", power, clip=clip)]
     unit = base.decision if by_decision else 1
+    blank = Calibration("lead" if by_decision else "probability")
     if fitted.method == "isotonic":
-        xs, ys = (
-            first.X_thresholds_.astype(float) / unit,
-            first.y_thresholds_.astype(float).clip(0, 1),
-        )
-        curve = tuple(zip(xs.tolist(), np.maximum.accumulate(ys).tolist(), strict=True))
-        calibration = Calibration("lead" if by_decision else "probability", points=curve)
-    elif first.a_ > 0:
-        hint = "the classifier did worse than chance on the rows that calibrated it"
-        raise unsupported("a calibration that turns the classes round", hint)
-    else:
-        calibration = Calibration("probability", 0.0 - float(first.a_) * unit, -float(first.b_))
-        if by_decision:
-            calibration = calibration._replace(of="lead")
-        elif by_logit:
-            calibration = calibration._replace(of="logit", clip=clip)
-    return replace(base, calibration=calibration, rule=lambda chances, _: chances[1] > chances[0])
+        return [blank._replace(points=_points(each, unit)) for each in fitted.calibrators]
+    if by_logit:
+        blank = Calibration("logit", clip=clip)
+    return [
+        blank._replace(slope=0.0 - float(each.a_) * unit, offset=-float(each.b_))
+        for each in fitted.calibrators
+    ]
 
 
-def _each_class(fitted: Any, base: Ensemble, by_decision: bool) -> Ensemble:
-    """The greatest sigmoid has the greatest argument, which may be a sum of trees."""
-    linear = by_decision or (base.voting and not _takes_logits())
-    if fitted.method != "sigmoid" or not linear:
-        raise unsupported(
-            f"{fitted.method} calibration of this {type(fitted.estimator).__name__}, "
-            "with more than two classes,",
-            "its best class is not that of a sum of trees; use method='temperature'",
-        )
-    unit = base.decision if by_decision else 1 / len(base.trees)
-    slopes, offsets = -np.array([[each.a_, each.b_] for each in fitted.calibrators], float).T
-    scaled = reweighted(base, np.diag(slopes * unit))
-    intercepts = (scaled.intercepts + offsets).tolist()
+def _points(isotonic: Any, unit: float) -> tuple[tuple[float, float], ...]:
+    xs, ys = isotonic.X_thresholds_.astype(float), isotonic.y_thresholds_.astype(float).clip(0, 1)
+    return tuple(zip((xs / unit).tolist(), np.maximum.accumulate(ys).tolist(), strict=True))
+
+
+def _without_groups(base: Ensemble, calibrations: Sequence[Calibration]) -> Ensemble | None:
+    first = calibrations[0]
+    base = replace(base, rule=None, ties="first", counts_exactly=False)
+    if base.calibration:
+        return None
+    if first.of == "probabilities":
+        return replace(base, calibration=first)
+    if len(base.classes) == 2:
+        rising = replace(base, calibration=first, rule=lambda chances, _: chances[1] > chances[0])
+        return rising if first.slope >= 0 else None
+    if first.points or not (first.of == "lead" or (first.of == "probability" and base.voting)):
+        return None
+    # The greatest sigmoid has the greatest argument, which is here a sum of trees.
+    unit = 1 if first.of == "lead" else 1 / len(base.trees)
+    scaled = reweighted(base, np.diag([each.slope * unit for each in calibrations]))
+    intercepts = np.add(scaled.intercepts, [each.offset for each in calibrations]).tolist()
     return replace(scaled, intercepts=intercepts, link="sigmoid shares", voting=False, decision=1.0)
 
 

@@ -3,45 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
+from scipy.optimize import LinearConstraint, milp
 from sklearn.dummy import DummyClassifier
 from sklearn.multiclass import OneVsRestClassifier
 
-from sesc.forest.importers.columns import Column
-from sesc.forest.importers.ensemble import Ensemble, SourceTree, unsupported
+from sesc.forest.importers.ensemble import Ensemble, Member, unsupported
+from sesc.forest.importers.members import added, of_members, probabilities_of, reweighted
+from sesc.forest.importers.stages import Winner
 from sesc.forest.types import Floats
 
-
-def reweighted(ensemble: Ensemble, matrix: Floats) -> Ensemble:
-    """The ensemble whose totals are this one's times a matrix."""
-    trees = []
-    for tree in ensemble.trees:
-        rows = matrix[tree.output : tree.output + tree.values.shape[1]]
-        used = np.flatnonzero(rows.any(axis=0)).tolist() or [0]
-        values = tree.values @ rows[:, used[0] : used[-1] + 1]
-        trees.append(replace(tree, values=values, output=used[0]))
-    return replace(ensemble, trees=trees, intercepts=(ensemble.intercepts @ matrix).tolist())
-
-
-def _added(members: Sequence[Ensemble]) -> Ensemble:
-    """The ensemble whose totals are the sums of the members'."""
-    places: dict[Column, int] = {}
-    trees: list[SourceTree] = []
-    for member in members:
-        moved = np.array([places.setdefault(column, len(places)) for column in member.columns])
-        trees += [replace(t, column=moved[np.where(t.yes < 0, 0, t.column)]) for t in member.trees]
-    return replace(
-        members[0],
-        trees=trees,
-        intercepts=np.sum([member.intercepts for member in members], axis=0).tolist(),
-        columns=list(places),
-        rule=None,
-        ties="first",
-        counts_exactly=False,
-        roundoff=max(member.roundoff for member in members),
-    )
+# Every way of parting this many voters between two classes can be tried.
+_MOST_VOTERS_WEIGHED = 8
+_LEVEL = 2.0**-24
 
 
 def by_voting(model: Any, members: Sequence[Ensemble]) -> Ensemble:
@@ -51,33 +28,56 @@ def by_voting(model: Any, members: Sequence[Ensemble]) -> Ensemble:
     hard = getattr(model, "voting", None) == "hard"
     if len(members) == 1:
         return members[0] if hard else replace(members[0], rule=None, ties="first")
-    for kind, member in zip(kinds, members, strict=True):
-        _check_voter(kind, member, hard)
+    if members[0].classes and (weights.min() < 0 or not weights.any()):
+        raise unsupported("voting with a weight below 0, or with no weight at all,")
     if hard:
-        hardened = [
-            replace(member, trees=[member.trees[0].hardened().times(weight)])
-            for member, weight in zip(members, weights, strict=True)
-        ]
-        return replace(_added(hardened), voting=bool((weights == 1).all()), counts_exactly=True)
+        return _by_labels(members, weights)
     weights /= weights.sum()
+    for kind, member in zip(kinds, members, strict=True):
+        _check_voter(kind, member)
     if members[0].classes:
+        if not all(member.voting and not member.calibration for member in members):
+            parts = zip(map(probabilities_of, members), weights.tolist(), strict=True)
+            return of_members([part._replace(weight=weight) for part, weight in parts])
         sizes = np.array([len(member.trees) for member in members])
         weights *= sizes.sum() / sizes
     identity = np.eye(len(members[0].intercepts))
-    return _added([reweighted(m, identity * w) for m, w in zip(members, weights, strict=True)])
+    return added([reweighted(m, identity * w) for m, w in zip(members, weights, strict=True)])
 
 
-def _check_voter(kind: str, member: Ensemble, hard: bool) -> None:
-    if not member.classes:
-        if member.link:
-            hint = f"its answer is not the sum of its trees, since it has a {member.link} link"
-            raise unsupported(f"voting by this {kind}", hint)
-    elif hard and (len(member.trees) > 1 or member.rule or not member.voting):
-        hint = "a vote among the winners of several sums is not a sum of trees; use voting='soft'"
-        raise unsupported(f"hard voting by a {kind}", hint)
-    elif not member.voting or member.calibration:
-        hint = "its probabilities are not a sum of its trees, as those of a random forest are"
-        raise unsupported(f"soft voting by a {kind}", hint)
+def _by_labels(members: Sequence[Ensemble], weights: Floats) -> Ensemble:
+    """A single tree's label is a matter of its leaf alone, so it needs no group."""
+    weights = _as_they_compare(weights)
+    pairs = list(zip(members, weights.tolist(), strict=True))
+    if all(len(m.trees) == 1 and m.voting and not (m.rule or m.calibration) for m in members):
+        hardened = [replace(m, trees=[m.trees[0].hardened().times(w)]) for m, w in pairs]
+        return replace(added(hardened), voting=bool((weights == 1).all()), counts_exactly=True)
+    voters = [Member(m, (Winner("last" if m.rule else m.ties),), w) for m, w in pairs]
+    return replace(of_members(voters), counts_exactly=True)
+
+
+def _as_they_compare(weights: Floats) -> Floats:
+    """Weights whose exact sums compare as the library's do, to which 0.1 + 0.2 beats 0.3."""
+    if len(weights) > _MOST_VOTERS_WEIGHED or (weights == weights.round()).all():
+        return weights
+    sides = np.array(list(product((1, 0, -1), repeat=len(weights))))
+    ours, theirs = (np.cumsum(weights * (sides == side), axis=1)[:, -1] for side in (1, -1))
+    level = np.isclose(ours, theirs, rtol=_LEVEL, atol=0)
+    if (ours == theirs)[level].all():
+        return weights
+    order = LinearConstraint(
+        sides, np.where(ours < theirs, -np.inf, ours > theirs), np.where(ours == theirs, 0, np.inf)
+    )
+    found = milp(np.ones(len(weights)), constraints=order, integrality=1)
+    return np.asarray(found.x.round()) if found.success else weights
+
+
+def _check_voter(kind: str, member: Ensemble) -> None:
+    if not member.classes and member.link:
+        hint = f"its answer is not the sum of its trees, since it has a {member.link} link"
+        raise unsupported(f"voting by this {kind}", hint)
+    if member.classes and member.link in (None, "sigmoid"):
+        raise unsupported(f"soft voting by this {kind}", "its probabilities do not add up to 1")
 
 
 def one_against_rest(model: Any, members: Sequence[Ensemble]) -> Ensemble:
@@ -87,7 +87,7 @@ def one_against_rest(model: Any, members: Sequence[Ensemble]) -> Ensemble:
     if len(members) == 1 and first.link:
         rule = (lambda chances, _: chances[1] > 0.5) if first.calibration else None
         return replace(first, rule=rule, ties="first")
-    if any(m.calibration or not (m.voting or m.link == "softmax") for m in members):
+    if any(m.calibration or m.members or not (m.voting or m.link == "softmax") for m in members):
         raise unsupported(f"one against the rest with this {kind}")
     trees = np.mean([len(member.trees) for member in members])
     placed = []
@@ -96,7 +96,7 @@ def one_against_rest(model: Any, members: Sequence[Ensemble]) -> Ensemble:
         matrix[:, output] = (0, trees / len(member.trees)) if member.voting else (-1, 1)
         placed.append(reweighted(member, matrix))
     return replace(
-        _added(placed),
+        added(placed),
         link="shares" if first.voting else "sigmoid shares",
         ties=_ties_among_rest(),
         voting=False,

@@ -1,6 +1,6 @@
 """Picks the reader for one of scikit-learn's estimators, and unwraps those that hold others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,11 +26,7 @@ from sesc.forest.importers.ensemble import (
     unsupported,
 )
 from sesc.forest.importers.libraries import estimator_library
-from sesc.forest.importers.scikit.calibrated import (
-    calibrated_member,
-    with_calibration,
-    with_threshold,
-)
+from sesc.forest.importers.scikit.calibrated import with_calibration, with_threshold
 from sesc.forest.importers.scikit.combining import by_voting, one_against_rest
 from sesc.forest.importers.scikit.known import require_known_settings
 from sesc.forest.importers.scikit.pipelines import fold_steps
@@ -94,7 +90,7 @@ def _unwrapped(model: Any, read: Reader) -> Ensemble:
         inner = getattr(model, "estimator_", model.estimator)
         return with_threshold(model, inner, read(inner))
     if isinstance(model, CalibratedClassifierCV):
-        return with_calibration(model, read(calibrated_member(model)))
+        return with_calibration(model, [read(f.estimator) for f in model.calibrated_classifiers_])
     if isinstance(model, TransformedTargetRegressor):
         base, step = read(model.regressor_), model.transformer_
         plain = type(step) is FunctionTransformer and not step.inv_kw_args and not base.link
@@ -113,6 +109,20 @@ def _pipeline(model: Any, read: Reader, float32: bool) -> Ensemble:
     if not steps:
         return inner
 
+    folded = _libraries_behind(steps, fold_steps(steps, inner, float32))
+    if type(model).predict is Pipeline.predict:
+        return folded
+
+    def library() -> Library | str:
+        found = folded.library()
+        return found if isinstance(found, str) else found._replace(run=estimator_library(model).run)
+
+    return replace(folded, library=library)
+
+
+def _libraries_behind(steps: Sequence[Any], ensemble: Ensemble) -> Ensemble:
+    """The ensemble whose library, and each member's, first puts its rows through the steps."""
+
     def in_front(run: Runner) -> Runner:
         def run_all(table: Any) -> Any:
             for step in steps:
@@ -122,15 +132,14 @@ def _pipeline(model: Any, read: Reader, float32: bool) -> Ensemble:
         return run_all
 
     def library() -> Library | str:
-        found = inner.library()
+        found = ensemble.library()
         if isinstance(found, str):
             return found
         names = next((s.feature_names_in_ for s in steps if hasattr(s, "feature_names_in_")), None)
         part = found.part
-        if type(model).predict is Pipeline.predict:
-            whole = Library(found.name, in_front(found.run), names)
-        else:
-            whole = estimator_library(model)._replace(names=names)
-        return whole._replace(part=part and (lambda some: in_front(part(some))))
+        return Library(
+            found.name, in_front(found.run), names, part and (lambda s: in_front(part(s)))
+        )
 
-    return replace(fold_steps(steps, inner, float32), library=library)
+    members = (m._replace(ensemble=_libraries_behind(steps, m.ensemble)) for m in ensemble.members)
+    return replace(ensemble, library=library, members=tuple(members))
