@@ -46,7 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--scale-in-float32",
         action="store_true",
-        help="match a pipeline that is given float32 arrays, not float64",
+        help="give a pipeline float32 inputs, and scale them as it does float32 arrays",
     )
 
 

@@ -45,6 +45,11 @@ def _check(forest: Forest) -> None:
         _check_tree(tree, outputs)
     _check_questions(forest.questions(), forest.features)
     _check_groups(forest, outputs)
+    scaled = [feature for block in forest.blocks for feature in block.features]
+    require(len({*scaled} & {*range(len(names))}) == len(scaled), "an input is in one block")
+    for moved, _, ranges, _ in forest.moves:
+        require(moved in scaled, "only an input of a block is moved")
+        require(all(a[0] <= a[1] < b[0] for a, b in pairwise(ranges)), "moves that ascend")
     require(greatest_number(forest) < MOST_SCORE, "totals below 2^61")
 
 

@@ -21,6 +21,7 @@ NumberLink = Literal["log", "log1p", "logit", "sqrt", "inverse softplus"]
 Link = ClassLink | NumberLink
 # What a sparse row holds where it has no cell.
 Absent = Literal["zero", "missing", "errors"]
+RowKind = Literal["float32", "float64", "sparse float32", "sparse float64"]
 
 # Sums of scores are held in 64-bit integers, with room for the difference of two.
 MOST_SCORE = 1 << 61
@@ -82,6 +83,28 @@ class Feature(NamedTuple):
     def takes_missing(self) -> bool:
         entry = self.categories or self.scaling
         return entry.missing is not None if entry else self.type.floating
+
+
+class Block(NamedTuple):
+    """Inputs that a pipeline transformed in one precision, that of their columns' common type.
+
+    If they must be `alike`, each column's own type has to give that precision.
+    """
+
+    features: tuple[int, ...]
+    alike: bool = False
+
+
+class Moves(NamedTuple):
+    """In `rows` of one kind, a raw value from a low to a high end enters as a target.
+
+    A missing value enters as the one target in `missing`, if any. A target of None is an error.
+    """
+
+    feature: int
+    rows: RowKind
+    ranges: tuple[tuple[float, float, float | None], ...]
+    missing: tuple[float | None, ...] = ()
 
 
 class Calibration(NamedTuple):
@@ -320,6 +343,8 @@ class Forest:
     calibration: Calibration | None = None
     absent: Absent = "zero"
     groups: tuple[Group, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    moves: tuple[Moves, ...] = ()
 
     def with_threshold_in_intercepts(self) -> "Forest":
         """A forest with the same labels and no threshold. Its first total is not this one's."""

@@ -12,6 +12,7 @@ from sesc.forest.groups import refuse_groups
 from sesc.forest.inputs import typed_rows
 from sesc.forest.ir import Forest, Label
 from sesc.forest.links import estimates, probabilities
+from sesc.forest.precision import as_stated
 from sesc.forest.predict import Integers, Predictor
 from sesc.forest.text.writer import forest_text
 from sesc.forest.types import Floats
@@ -101,17 +102,23 @@ class ForestModel(Model):
         # XGBoost's DMatrix holds a sparse matrix, but of codes where it was given categories.
         if hasattr(data, "get_data") and not any(feature.categories for feature in features):
             data = data.get_data()
+        sparse = hasattr(data, "tocoo")
         samples = read_samples(
-            self._dense(data) if hasattr(data, "tocoo") else data,
+            self._dense(data) if sparse else data,
             self.feature_names,
             options,
             categories={i: f.categories.values for i, f in enumerate(features) if f.categories},
             answered=answered,
             takes_missing=all(feature.takes_missing for feature in features),
         )
+        values = samples.values
+        if self.forest.blocks:
+            columns = (samples.table.columns[at] for at in samples.columns)
+            kinds = [getattr(column, "dtype", None) for column in columns]
+            values = as_stated(self.forest, values, kinds, sparse)
         if samples.table.file == IN_MEMORY:
-            return typed_rows(features, samples.values, None, samples.cell), "row {}".format
-        rows = typed_rows(features, samples.values, samples.place, samples.cell)
+            return typed_rows(features, values, None, samples.cell), "row {}".format
+        rows = typed_rows(features, values, samples.place, samples.cell)
         return rows, lambda row: f"row {row + 1} ({samples.place(row, 0)})"
 
     def network(self, stage: Stage = "pruned") -> Network:
@@ -146,7 +153,7 @@ class ForestModel(Model):
                 "give a dense array",
                 code="sparse-rows-refused",
             )
-        dense = sparse.toarray().astype(np.float64)
+        dense = sparse.toarray().astype(np.float32 if sparse.dtype == np.float32 else np.float64)
         if self.forest.absent == "missing":
             absent = np.ones(dense.shape, bool)
             cells = sparse.tocoo()

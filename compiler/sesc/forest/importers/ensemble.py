@@ -11,7 +11,7 @@ import numpy.typing as npt
 from sesc.diagnostics import SescError, listed
 from sesc.forest.importers.columns import Column, Indices
 from sesc.forest.importers.stages import Stage
-from sesc.forest.ir import Calibration, Label, Link
+from sesc.forest.ir import Calibration, Label, Link, RowKind
 from sesc.forest.links import Rule
 from sesc.forest.ranges import Ranges
 from sesc.forest.types import Floats
@@ -73,6 +73,19 @@ class Library(NamedTuple):
     part: Callable[[slice], Runner] | None = None
 
 
+class Company(NamedTuple):
+    """Features that go through a pipeline's step as one array, and so in one precision.
+
+    The step `rounds` if the precision can change its values. It is `by_function` if NumPy and not
+    scikit-learn chooses that precision, and `by_sparsity` if it rounds sparse rows differently.
+    """
+
+    features: frozenset[int]
+    rounds: bool
+    by_function: bool = False
+    by_sparsity: bool = False
+
+
 class Member(NamedTuple):
     """A model within another, whose totals go through some stages."""
 
@@ -110,9 +123,12 @@ class Ensemble:
     decision: float = 1.0
     # The relative error of one of the library's own additions.
     roundoff: float = 2.0**-53
-    # What the model does not record, and an option supplies: "classes", "missing" or "precision".
+    # What the model does not record, and an option supplies: "classes" or "missing".
     lacks: frozenset[str] = frozenset()
     members: tuple[Member, ...] = ()
+    companies: frozenset[Company] = frozenset()
+    # The same trees, with the columns that they read when the rows are of some kind.
+    for_rows: Callable[[RowKind], "Ensemble"] | None = None
 
 
 class Given(NamedTuple):
@@ -121,7 +137,7 @@ class Given(NamedTuple):
     categories: Mapping[str, Sequence[Label]] = MappingProxyType({})
     missing: float | None = None
     feature_names: Sequence[str] = ()
-    scale_in_float32: bool = False
+    rows: RowKind | None = None
 
     def categories_of(self, feature: int, name: str) -> Sequence[Label] | None:
         """By the feature's new name, or by its own, whose spaces the library may have changed."""

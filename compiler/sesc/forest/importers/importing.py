@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -17,14 +18,15 @@ from sesc.forest.importers.ensemble import Ensemble, Given, plain_labels
 from sesc.forest.importers.features import InputTypes, imported_features, with_given_categories
 from sesc.forest.importers.files import blaming, read_model_file
 from sesc.forest.importers.lightgbm_categories import UnplacedCategories
+from sesc.forest.importers.moves import blocks_of, moves_of
 from sesc.forest.importers.objects import read_object
 from sesc.forest.importers.referee import Referee
 from sesc.forest.importers.self_check import self_check
-from sesc.forest.ir import Feature, Forest, Label
+from sesc.forest.ir import Block, Feature, Forest, Label, RowKind
 from sesc.forest.links import threshold_at
 from sesc.forest.model import ForestModel
 from sesc.forest.predict import Integers
-from sesc.forest.types import FLOAT32, Floats
+from sesc.forest.types import FLOAT32, FLOAT64, Floats
 from sesc.rtl.names import legal
 
 Voting = Literal["soft", "hard"]
@@ -33,7 +35,6 @@ CategoryLists = Mapping[str, Iterable[Any]]
 _LACKS = {
     "classes": "no labels, so the classes are numbered from 0 (--classes names them)",
     "missing": "no marker for a missing value, so only NaN is one (--missing gives it)",
-    "precision": "no sign of float32 rows, so its steps work in float64 (--scale-in-float32)",
 }
 
 
@@ -84,7 +85,7 @@ def from_sklearn(
     `feature_names` and `classes` replace the model's own. `categories` lists a feature's values,
     and `missing` is XGBoost's marker, where a file has lost them. With `threshold`, the second of
     two classes wins if it has at least that probability. A pickle loads only with `trust`.
-    A pipeline's scalers are taken to work on float64 arrays, unless `scale_in_float32`.
+    With `scale_in_float32`, a pipeline's inputs are float32, and every array is taken as such.
     """
     _check_voting(voting)
     path = Path(estimator) if isinstance(estimator, str | PathLike) else None
@@ -92,14 +93,19 @@ def from_sklearn(
     labels = None if classes is None else plain_labels(classes)
 
     def imported(lists: CategoryLists) -> ImportedModel:
-        given = Given(_category_lists(lists), missing, names or (), scale_in_float32)
+        given = Given(
+            _category_lists(lists), missing, names or (), "float32" if scale_in_float32 else None
+        )
         with blaming(path):
             ensemble = _renamed(_read(path or estimator, given, trust), names, labels)
             features = imported_features(ensemble, input_type, round_inputs)
-            forest = to_forest(ensemble, legal(name), features)
-            notes = [self_check(ensemble, forest)]
+            if input_type and not given.rows:
+                ensemble, given = _for_types(ensemble, given, features)
+            forest = _with_moves(to_forest(ensemble, legal(name), features), ensemble, given)
+            notes = [self_check(ensemble, forest), *_precision_notes(forest, given)]
             if voting == "hard":
-                forest = to_forest(with_hard_votes(ensemble), forest.name, features)
+                hard = to_forest(with_hard_votes(ensemble), forest.name, features)
+                forest = replace(hard, blocks=forest.blocks, moves=forest.moves)
             if threshold is not None:
                 forest = threshold_at(forest, threshold)
             warn_of_narrow_types(forest)
@@ -154,6 +160,7 @@ def differences(
     with blaming(path):
         given = Given({name: values for name, values in lists.items() if values}, missing, names)
         ensemble = _renamed(_read(path, given, trust), names, forest.classes)
+        ensemble, _ = _for_types(ensemble, given, forest.features)
         library = ensemble.library()
         if isinstance(library, str):
             raise SescError(f"this model cannot be run, since {library}", code="missing-package")
@@ -190,10 +197,52 @@ def _read(source: Any, given: Given, trust: bool) -> Ensemble:
     marker = math.nan if given.missing is None else float(FLOAT32.nearest(given.missing))
     if not math.isnan(marker) and marker not in markers:
         raise UsageError("--missing applies only to XGBoost", code="option-not-applicable")
-    if given.scale_in_float32 and GIVEN_AS_FLOAT32 not in steps:
+    if given.rows and GIVEN_AS_FLOAT32 not in steps:
         message = "--scale-in-float32 applies only to a pipeline that transforms numbers"
         raise UsageError(message, code="option-not-applicable")
-    return with_given_categories(ensemble, given)
+    plain = ensemble.for_rows
+    for_rows = plain and cache(lambda rows: with_given_categories(plain(rows), given))
+    return replace(with_given_categories(ensemble, given), for_rows=for_rows)
+
+
+def _scaled(features: Sequence[Feature], blocks: Sequence[Block]) -> list[int]:
+    return [at for block in blocks for at in block.features if not features[at].categories]
+
+
+def _for_types(
+    ensemble: Ensemble, given: Given, features: Sequence[Feature]
+) -> tuple[Ensemble, Given]:
+    """A pipeline whose inputs are all of one float type works in that type."""
+    types = {features[at].type for at in _scaled(features, blocks_of(ensemble.companies, features))}
+    if not ensemble.for_rows or types not in ({FLOAT32}, {FLOAT64}):
+        return ensemble, given
+    rows: RowKind = "float32" if FLOAT32 in types else "float64"
+    found = ensemble.for_rows(rows)
+    found = replace(ensemble, columns=found.columns, trees=found.trees)
+    return found, given._replace(rows=rows if rows == "float32" else None)
+
+
+def _with_moves(forest: Forest, ensemble: Ensemble, given: Given) -> Forest:
+    """One who asks for float32 has every array taken as that. Other rows are taken as they are."""
+    features = forest.features
+    blocks = blocks_of(ensemble.companies, features)
+    moved = {at for at in _scaled(features, blocks) if not features[at].rounded}
+    narrow = {c.feature for c in ensemble.columns if GIVEN_AS_FLOAT32 in c.steps} & moved
+    sparse = any(company.by_sparsity for company in ensemble.companies)
+    kinds: list[RowKind] = []
+    if not given.rows:
+        kinds += ["float32"] if narrow != moved else []
+        kinds += ["float64"] if narrow else []
+        kinds += ["sparse float64"] if sparse else []
+    kinds += ["sparse float32"] if sparse else []
+    moves = tuple(moves_of(ensemble, features, moved, kinds if moved else []))
+    return replace(forest, blocks=blocks if moves or not given.rows else (), moves=moves)
+
+
+def _precision_notes(forest: Forest, given: Given) -> list[str]:
+    if given.rows or not any(moves.rows == "float32" for moves in forest.moves):
+        return []
+    return ["the hardware scales as for float64 rows; --scale-in-float32 gives it float32 inputs"]
 
 
 def _renamed(

@@ -54,6 +54,7 @@ def added(parts: Sequence[Ensemble]) -> Ensemble:
         ties="first",
         counts_exactly=False,
         roundoff=max(part.roundoff for part in parts),
+        companies=frozenset().union(*(part.companies for part in parts)),
     )
 
 

@@ -1,5 +1,6 @@
 """Picks the reader for a model that is a Python object."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ from sesc.forest.importers.catboost_models import read_live_catboost
 from sesc.forest.importers.ensemble import Ensemble, Given, unsupported
 from sesc.forest.importers.lightgbm_models import read_live_lightgbm
 from sesc.forest.importers.xgboost_models import read_live_xgboost
+from sesc.forest.ir import RowKind
 
 _READERS = {
     "xgboost": read_live_xgboost,
@@ -29,4 +31,7 @@ def read_object(model: Any, given: Given) -> Ensemble:
         raise unsupported(type(model).__name__, hint)
     from sesc.forest.importers.scikit.estimators import read_estimator
 
-    return read_estimator(model, partial(read_object, given=given), given.scale_in_float32)
+    def read(inner: Any, rows: RowKind | None) -> Ensemble:
+        return read_object(inner, given._replace(rows=rows))
+
+    return replace(read_estimator(model, read, given.rows), for_rows=partial(read, model))

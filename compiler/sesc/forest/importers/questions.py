@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 
 import numpy as np
@@ -34,6 +34,16 @@ def restate(ensemble: Ensemble, features: Sequence[Feature]) -> list[dict[int, R
         feature = ensemble.columns[at].feature
         restated[at] = _on_grid(feature, features[feature].type, pulled)
     return [{node: restated[at][number] for node, at, number in tree} for tree in numbered]
+
+
+def tests_of_features(ensemble: Ensemble, features: Collection[int]) -> list[tuple[int, Test]]:
+    """For each split that reads one of some features, that feature and the test of a float64."""
+    numbers: defaultdict[int, dict[Test, int]] = defaultdict(dict)
+    splits = [split for tree in ensemble.trees for split in _numbered(tree, numbers)]
+    columns = ensemble.columns
+    tests = {at: list(each) for at, each in numbers.items() if columns[at].feature in features}
+    pulled = pulled_back(columns, tests)
+    return [(columns[at].feature, pulled[at][number]) for _, at, number in splits if at in pulled]
 
 
 def _numbered(

@@ -20,7 +20,7 @@ from sesc.forest.importers.features import (
 )
 from sesc.forest.importers.libraries import first_line
 from sesc.forest.importers.scores import Scores, round_scores
-from sesc.forest.ir import Feature, Forest, Group
+from sesc.forest.ir import Feature, Forest, Group, RowKind
 from sesc.forest.links import calibrated, threshold_probability, unlinked
 from sesc.forest.predict import Integers, Predictor, answers_from
 from sesc.forest.text.words import spell_label, spell_name, spell_number
@@ -52,12 +52,26 @@ class Referee:
         ]
         self.scores = round_scores(ensemble)
         self.compared_scores = False
+        self._kind: RowKind | None = None
 
     def of_member(self, ensemble: Ensemble, scores: Scores, library: Library) -> "Referee":
         """A referee of the same rows, for a model within this one."""
         member = copy.copy(self)
         member._ensemble, member.scores, member._library = ensemble, scores, library
         return member
+
+    def of_rows(self, kind: RowKind) -> "Referee":
+        """A referee that gives the library rows of one kind."""
+        other = copy.copy(self)
+        other._kind = kind
+        return other
+
+    def takes(self, rows: Floats) -> bool:
+        try:
+            self._answers(rows, self._library.run)
+        except Exception:  # Each library refuses a value in its own way.
+            return False
+        return True
 
     @property
     def _least_error(self) -> float:
@@ -70,9 +84,17 @@ class Referee:
         return np.asarray(self._in_domain(feature, values) & (taken | ~barred))
 
     def difference(
-        self, forest: Forest, rows: Floats, totals: Integers, run: Runner | None = None
+        self,
+        forest: Forest,
+        rows: Floats,
+        totals: Integers,
+        run: Runner | None = None,
+        moved: Floats | None = None,
     ) -> Difference | None:
-        """The first row whose scores or label differ by more than rounding can explain."""
+        """The first row whose scores or label differ by more than rounding can explain.
+
+        The forest was given `moved` in the place of the rows, if that is set.
+        """
         try:
             theirs = self._answers(rows, run or self._library.run)
         except Exception as failure:  # Another library can raise anything.
@@ -82,7 +104,7 @@ class Referee:
                 code="import-check-failed",
             ) from failure
         sums = totals / float(forest.scale)
-        error = _errors(self._ensemble, self.scores, forest, rows)
+        error = _errors(self._ensemble, self.scores, forest, rows if moved is None else moved)
         ours, allowed = self._scores(forest, sums, error, theirs.scores)
         if theirs.scores is not None and ours is not None:
             self.compared_scores = True
@@ -198,11 +220,7 @@ class Referee:
             rows = np.tile(usual, (2, 1))
             for at in features:
                 rows[:, at] = np.resize(unusual[at], 2)
-            try:
-                self._answers(rows, self._library.run)
-            except Exception:  # Each library refuses a value in its own way.
-                return False
-            return True
+            return self.takes(rows)
 
         tried = [at for at, odd in enumerate(unusual) if len(odd)]
         taken = tried if takes(tried) else [at for at in tried if takes([at])]
@@ -215,8 +233,14 @@ class Referee:
     def _table(self, rows: Floats) -> Any:
         """The rows as the library takes them."""
         cells = [
-            _cells(self._raw(at, rows[:, at]), columns) for at, columns in enumerate(self._columns)
+            _cells(self._raw(at, rows[:, at]), columns, self._kind)
+            for at, columns in enumerate(self._columns)
         ]
+        if "sparse" in (self._kind or ""):
+            from scipy.sparse import csr_matrix
+
+            # Every cell is there, so that none is taken for a missing one.
+            return csr_matrix((np.column_stack(cells).ravel(), np.nonzero(np.ones(rows.shape))))
         names, kinds = self._library.names, {str(column.dtype) for column in cells}
         if names is None and (kinds == {"float32"} or not kinds & {"float32", "category"}):
             return np.column_stack(cells)
@@ -252,10 +276,11 @@ def _errors(ensemble: Ensemble, scores: Scores, forest: Forest, rows: Floats) ->
     return errors(ensemble, scores, forest.top_level)
 
 
-def _cells(values: npt.NDArray[Any], columns: Sequence[Column]) -> Any:
+def _cells(values: npt.NDArray[Any], columns: Sequence[Column], kind: RowKind | None) -> Any:
     for vocabulary in vocabularies(columns)[:1]:
         return vocabulary.column_of(values.tolist())
-    narrow = any(column.steps[:1] == (GIVEN_AS_FLOAT32,) for column in columns)
+    stated = (column.steps[:1] == (GIVEN_AS_FLOAT32,) for column in columns)
+    narrow = kind.endswith("32") if kind else any(stated)
     return values.astype(np.float32 if narrow else np.float64)
 
 

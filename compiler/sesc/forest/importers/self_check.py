@@ -11,13 +11,16 @@ from sesc.forest.importers.convert import with_meaning
 from sesc.forest.importers.ensemble import Ensemble, Library, Runner
 from sesc.forest.importers.probes import Probes
 from sesc.forest.importers.referee import Referee
-from sesc.forest.ir import Forest
+from sesc.forest.ir import Forest, Moves, RowKind
+from sesc.forest.precision import after_moves
 from sesc.forest.predict import Integers, Predictor
-from sesc.forest.types import Floats
+from sesc.forest.types import FLOAT32, FLOAT64, Floats
 from sesc_sim.progress import progress
 
 _RANDOM_ROWS, _ROWS_FOR_THE_WHOLE = 256, 1024
 _ROWS_AT_ONCE = 8192
+# LightGBM takes a tiny number for 0 in a dense row, but not in a sparse one.
+_NEARLY_ZERO = 1e-30
 # Every row runs through every tree, so a forest is checked in parts beyond this nodes x trees.
 _MOST_WORK = 200_000
 
@@ -31,6 +34,8 @@ def self_check(ensemble: Ensemble, forest: Forest) -> str:
     questions = forest.questions()
     check = _Check(Probes(forest.features, questions, referee.usable))
     check.whole(ensemble, forest, referee, library)
+    for kind in dict.fromkeys(moves.rows for moves in forest.moves):
+        check.moves(forest, referee, kind)
     labels = "labels and scores" if check.compared_scores else "labels"
     compared = labels if forest.classes else "numbers"
     return (
@@ -80,6 +85,27 @@ class _Check:
         else:
             self._cover(referee, Predictor(forest), library.run)
 
+    def moves(self, forest: Forest, referee: Referee, kind: RowKind) -> None:
+        """Runs the library on rows of another kind, half of whose values are moved ones."""
+        grid, random = FLOAT32 if kind.endswith("32") else FLOAT64, np.random.default_rng(0)
+        rows = self._probes.random_rows(_ROWS_FOR_THE_WHOLE)
+        moved, fine = rows.copy(), np.ones(len(rows), bool)
+        own = {moves.feature: moves for moves in forest.moves if moves.rows == kind}
+        for at, column in enumerate(rows.T):
+            moves = own.get(at, Moves(at, kind, ()))
+            if ends := [end for low, high, _ in moves.ranges for end in (low, high)]:
+                column[::2] = random.choice(ends, len(column[::2]))
+            column[:] = grid.nearest(random.permutation(column))
+            values, stuck = after_moves(moves, column)
+            unfit = stuck | ~referee.usable(at, column)
+            unfit |= ("sparse" in kind) & (column != 0) & (np.abs(column) < _NEARLY_ZERO)
+            fine &= ~unfit | ~unfit[first := unfit.argmin()]
+            column[unfit], values[unfit] = column[first], values[first]
+            moved[:, at] = forest.features[at].type.nearest(values)
+        other, rows, moved = referee.of_rows(kind), rows[fine], moved[fine]
+        if len(rows) and ("sparse" not in kind or other.takes(rows[:2])):
+            self._compare(other, forest, rows, Predictor(forest).totals(moved), None, moved)
+
     def _cover(self, referee: Referee, predictor: Predictor, run: Runner) -> None:
         """A row that is made for one tree reaches leaves of the others, which then need none."""
         forest = predictor.forest
@@ -92,9 +118,15 @@ class _Check:
         self.leaves += sum(map(len, reached))
 
     def _compare(
-        self, referee: Referee, forest: Forest, rows: Floats, totals: Integers, run: Runner
+        self,
+        referee: Referee,
+        forest: Forest,
+        rows: Floats,
+        totals: Integers,
+        run: Runner | None,
+        moved: Floats | None = None,
     ) -> None:
-        if found := referee.difference(forest, rows, totals, run):
+        if found := referee.difference(forest, rows, totals, run, moved):
             raise SescError(
                 f"sesc would not give this model's answers: {found.said}",
                 hint="the model does something that sesc does not understand",

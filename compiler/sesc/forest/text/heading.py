@@ -13,6 +13,7 @@ from sesc.forest.text.features import read_declaration
 from sesc.forest.text.groups import read_groups
 from sesc.forest.text.node_lines import NodeLines
 from sesc.forest.text.phrases import PhraseReader
+from sesc.forest.text.precision import read_blocks, read_moves
 from sesc.forest.text.tree_reader import TreeReader
 from sesc.forest.text.words import Words
 from sesc.syntax.parser import parse_sentence
@@ -32,12 +33,16 @@ class ForestReader:
         self.runs: list[slice] = []  # of its node lines
         self.features: dict[str, Feature] = {}
         self.said: dict[str, tuple[Words, list[Any]]] = {}
+        self.repeated: dict[str, list[tuple[Words, list[Any]]]] = {"block": [], "moves": []}
 
     def read(self, sentence: Sentence) -> None:
         parsed = parse_sentence("forest", sentence)
         words, parts, topic = Words(sentence), parsed.children[1:], str(parsed.data)
         if topic == "reads":
             self._read_features(words, *parts)
+            return
+        if topic in self.repeated:
+            self.repeated[topic].append((words, parts))
             return
         for rival in ("classes", "estimates") if topic in ("classes", "estimates") else (topic,):
             if rival in self.said:
@@ -63,6 +68,7 @@ class ForestReader:
         if "intercepts" in self.said:
             words, (scores,) = self.said["intercepts"]
             intercepts = phrases.scores(words, [score.children for score in scores.children])
+        blocks = read_blocks(self.repeated["block"], phrases)
         forest = Forest(
             self.name,
             features,
@@ -75,6 +81,8 @@ class ForestReader:
             room=self._room(),
             absent=self._word("absent") or Forest.absent,
             groups=read_groups(self.group_sentences, phrases, trees),
+            blocks=blocks,
+            moves=read_moves(self.repeated["moves"], phrases, blocks),
         )
         forest = self._with_meaning(forest)
         if greatest_number(forest) + abs(forest.threshold or 0) >= MOST_SCORE:

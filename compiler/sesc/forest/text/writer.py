@@ -11,6 +11,7 @@ from sesc.forest.links import threshold_probability
 from sesc.forest.text.features import category_words, spell_declaration
 from sesc.forest.text.groups import spell_group
 from sesc.forest.text.phrases import MOST_ASKED_BITS
+from sesc.forest.text.precision import spell_precision
 from sesc.forest.text.tree_reader import MOST_TABLE_QUESTIONS
 from sesc.forest.text.words import long_list, spell_label, spell_name, spell_number, spell_numbers
 
@@ -18,6 +19,8 @@ from sesc.forest.text.words import long_list, spell_label, spell_name, spell_num
 def forest_text(forest: Forest) -> str:
     writer = _Writer(forest)
     paragraphs = [writer.heading(), *writer.groups(), *map(writer.tree, forest.trees)]
+    if forest.blocks:
+        paragraphs.append(spell_precision(forest))
     return "\n".join("".join([f"{line}!\n" for line in lines]) for lines in paragraphs)
 
 

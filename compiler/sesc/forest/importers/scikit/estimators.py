@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,10 @@ from sesc.forest.importers.scikit.combining import by_voting, one_against_rest
 from sesc.forest.importers.scikit.known import require_known_settings
 from sesc.forest.importers.scikit.pipelines import fold_steps
 from sesc.forest.importers.scikit.trees import feature_names, read_trees
-from sesc.forest.ir import Link
+from sesc.forest.ir import Link, RowKind
 
 Reader = Callable[[Any], Ensemble]
+ReaderForRows = Callable[[Any, RowKind | None], Ensemble]
 
 _THRESHOLDS = FixedThresholdClassifier, TunedThresholdClassifierCV
 _WRAPPERS = (
@@ -44,14 +46,18 @@ _WRAPPERS = (
 _TARGET_LINKS: dict[Any, Link] = {np.exp: "log", np.expm1: "log1p"}
 
 
-def read_estimator(model: Any, read: Reader, float32: bool) -> Ensemble:
-    """`read` reads an inner model, of any library. A pipeline works in `float32` if that is set."""
+def read_estimator(model: Any, read_for: ReaderForRows, rows: RowKind | None) -> Ensemble:
+    """`read_for` reads an inner model, of any library. By default, `rows` are as in training."""
+
+    def read(inner: Any) -> Ensemble:
+        return read_for(inner, rows)
+
     if isinstance(model, FrozenEstimator):
         return read(model.estimator)
     if hasattr(model, "best_estimator_"):
         return read(model.best_estimator_)
     if isinstance(model, Pipeline):
-        return _pipeline(model, read, float32)
+        return _pipeline(model, read_for, rows)
     if isinstance(model, RFE) and hasattr(model, "estimator_"):
         return read(Pipeline([("selector", model), ("model", model.estimator_)]))
     if not isinstance(model, _WRAPPERS):
@@ -102,14 +108,13 @@ def _unwrapped(model: Any, read: Reader) -> Ensemble:
     return combine(model, members)
 
 
-def _pipeline(model: Any, read: Reader, float32: bool) -> Ensemble:
+def _pipeline(model: Any, read_for: ReaderForRows, rows: RowKind | None) -> Ensemble:
     require_known_settings(model)
     *steps, last = (step for _, step in model.steps)
-    inner = read(last)
     if not steps:
-        return inner
+        return read_for(last, rows)
 
-    folded = _libraries_behind(steps, fold_steps(steps, inner, float32))
+    folded = _libraries_behind(steps, fold_steps(steps, partial(read_for, last), rows))
     if type(model).predict is Pipeline.predict:
         return folded
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from sklearn import config_context, preprocessing
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
@@ -29,11 +30,12 @@ from sesc.forest.importers.columns import (
     plain_columns,
     pulled_back,
 )
-from sesc.forest.importers.ensemble import Ensemble, plain_labels, unsupported
+from sesc.forest.importers.ensemble import Company, Ensemble, plain_labels, unsupported
 from sesc.forest.importers.scikit import private
 from sesc.forest.importers.scikit.encoders import encoded, unnamed_copy
 from sesc.forest.importers.scikit.known import require_known_settings
 from sesc.forest.importers.scikit.trees import feature_names
+from sesc.forest.ir import RowKind
 from sesc.forest.ranges import above, points
 from sesc.forest.types import FLOAT32, Floats
 
@@ -43,7 +45,13 @@ _MONOTONE = (
     *(preprocessing.RobustScaler, preprocessing.QuantileTransformer, preprocessing.Binarizer),
     preprocessing.PowerTransformer,
 )
-_SHOW_NO_PRECISION = preprocessing.StandardScaler, preprocessing.QuantileTransformer
+# These divide a dense array by their scale, but multiply a sparse one by its inverse.
+_SCALE_SPARSE_ROWS = (
+    preprocessing.StandardScaler,
+    preprocessing.MaxAbsScaler,
+    preprocessing.RobustScaler,
+)
+_CENTRING = "with_mean", "with_centering"
 _CLEAR_MAJORITY = 4
 _RISING: tuple[Callable[..., Any], ...] = (
     *(np.log, np.log1p, np.log2, np.log10, np.sqrt, np.cbrt, np.exp, np.exp2, np.expm1),
@@ -62,21 +70,32 @@ class _Flow(NamedTuple):
         return self._replace(columns=columns)
 
 
-def fold_steps(steps: Sequence[Any], ensemble: Ensemble, float32: bool) -> Ensemble:
-    """`ensemble` behind `steps`. They work in float32 if asked to, or if fitted in it."""
-    steps = [step for step in steps if not _passes(step)]
+def fold_steps(
+    steps: Sequence[Any], read: Callable[[RowKind | None], Ensemble], rows: RowKind | None
+) -> Ensemble:
+    """The model that `read` gives, behind `steps`. By default, `rows` are as in training."""
+    steps, ensemble = [step for step in steps if not _passes(step)], read(rows)
     if not steps:
         return ensemble
     fitted = next((step for step in steps if hasattr(step, "n_features_in_")), None)
     if fitted is None and not all(isinstance(s, preprocessing.FunctionTransformer) for s in steps):
         raise _unsupported(steps[0])
     names = ensemble.features if fitted is None else feature_names(fitted)
-    wide = _folded(steps, names, ensemble, float32)
-    if float32 or not any(column.absent_is_missing for column in ensemble.columns):
+
+    def folded(rows: RowKind | None) -> Ensemble:
+        folder = _Folder(rows)
+        flow = folder.chain(steps, _Flow(plain_columns(len(names)), float32="32" in (rows or "")))
+        # Further steps within the model are given what these steps give.
+        later = ensemble.companies and (rows or flow.float32 or flow.sparse)
+        inner = read(folder.kind_of(flow)) if later else ensemble
+        return replace(folder.in_front(flow, inner), features=names)
+
+    wide = folded(rows)
+    if rows or not any(column.absent_is_missing for column in ensemble.columns):
         return wide
     # Not every step shows that it was fitted on float32, but XGBoost's thresholds do: each is a
     # value of the training data, as the steps gave it.
-    narrow = _folded(steps, names, ensemble, float32=True)
+    narrow = folded("float32")
     return narrow if _unreachable(wide) >= _CLEAR_MAJORITY * (_unreachable(narrow) + 1) else wide
 
 
@@ -93,18 +112,6 @@ def _unreachable(ensemble: Ensemble) -> int:
         for each in pulled.values()
         for test in each
     )
-
-
-def _folded(
-    steps: Sequence[Any], names: Sequence[str], ensemble: Ensemble, float32: bool
-) -> Ensemble:
-    folder = _Folder()
-    flow = folder.chain(steps, _Flow(plain_columns(len(names)), float32=float32))
-    columns = behind(flow.columns, (_meeting(flow, column) for column in ensemble.columns))
-    absent = any(column.absent_is_missing for column in columns)
-    idle = [c.then(TO_FLOAT32)._replace(absent_is_missing=absent) for c in folder.idle]
-    lacks = ensemble.lacks | {"precision"} if folder.rounds_in_float64 else ensemble.lacks
-    return replace(ensemble, features=names, columns=columns + idle, lacks=lacks)
 
 
 def _meeting(flow: _Flow, column: Column) -> Column:
@@ -135,13 +142,34 @@ def _fitted_in_float32(step: Any) -> bool:
 
 
 class _Folder:
-    def __init__(self) -> None:
+    def __init__(self, rows: RowKind | None) -> None:
+        self._rows = rows
         self.idle: list[Column] = []
         """Columns that a step reads and then drops, which still say what their features hold."""
-        self.rounds_in_float64 = False
+        self._companies: set[Company] = set()
+
+    def in_front(self, flow: _Flow, ensemble: Ensemble) -> Ensemble:
+        columns = behind(flow.columns, (_meeting(flow, column) for column in ensemble.columns))
+        absent = any(column.absent_is_missing for column in columns)
+        idle = [c.then(TO_FLOAT32)._replace(absent_is_missing=absent) for c in self.idle]
+        for company in ensemble.companies:
+            self._meet([flow.columns[at] for at in company.features], *company[1:])
+        return replace(ensemble, columns=columns + idle, companies=frozenset(self._companies))
+
+    def kind_of(self, flow: _Flow) -> RowKind:
+        if self._is_sparse(flow):
+            return "sparse float32" if flow.float32 else "sparse float64"
+        return "float32" if flow.float32 else "float64"
+
+    def _is_sparse(self, flow: _Flow) -> bool:
+        return "sparse" in (self._rows or "") if flow.sparse is None else flow.sparse
+
+    def _meet(self, columns: Sequence[Column], *how: bool) -> None:
+        if features := frozenset(column.feature for column in columns if not column.lookup):
+            self._companies.add(Company(features, *how))
 
     def chain(self, steps: Sequence[Any], flow: _Flow) -> _Flow:
-        if flow.float32 or any(map(_fitted_in_float32, steps)):
+        if flow.float32 or (not self._rows and any(map(_fitted_in_float32, steps))):
             words = any(isinstance(step, _ENCODERS) for step in steps)
             nested = any(isinstance(s, ColumnTransformer | FeatureUnion | Pipeline) for s in steps)
             given = [c if c.steps or words or nested else c.then(GIVEN_AS_FLOAT32) for c in flow[0]]
@@ -162,10 +190,18 @@ class _Folder:
             sparse = getattr(step, "sparse_output", False)
             single = getattr(step, "dtype", None) == np.float32
             return _Flow(encoded(step, flow.columns), sparse, single)
-        if kind in _SHOW_NO_PRECISION or getattr(step, "func", None):
-            self.rounds_in_float64 |= not flow.float32 and not all(c.lookup for c in flow.columns)
+        if any(vars(step).get(setting) for setting in _CENTRING):
+            flow = flow._replace(sparse=False)
+        by_sparsity = kind in _SCALE_SPARSE_ROWS
+        if kind is not preprocessing.FunctionTransformer:
+            rounds = not isinstance(step, SelectorMixin | MissingIndicator)
+            self._meet(flow.columns, rounds, False, by_sparsity and flow.sparse is None)
+        elif step.func:
+            for columns in [flow.columns] if step.validate else ([c] for c in flow.columns):
+                self._meet(columns, True, True)
         if kind in _MONOTONE:
-            return flow.with_columns(_transformed(unnamed_copy(step), flow))
+            as_sparse = by_sparsity and self._is_sparse(flow)
+            return flow.with_columns(_transformed(unnamed_copy(step), flow, as_sparse))
         if kind is preprocessing.KBinsDiscretizer:
             return _binned(step, flow)
         if kind is preprocessing.FunctionTransformer:
@@ -229,7 +265,7 @@ def _indicators(indicator: Any, columns: Sequence[Column]) -> list[Column]:
     return [columns[at].then(flag) for at in indicator.features_]
 
 
-def _transformed(step: Any, flow: _Flow) -> list[Column]:
+def _transformed(step: Any, flow: _Flow, as_sparse: bool = False) -> list[Column]:
     """Calls the transformer itself, so that the arithmetic is the library's to the bit."""
     width, positive = len(flow.columns), getattr(step, "method", None) == "box-cox"
 
@@ -242,7 +278,10 @@ def _transformed(step: Any, flow: _Flow) -> list[Column]:
             table[rows, columns] = values
             if positive:
                 table[table <= 0] = np.nan
-            seen = np.asarray(step.transform(table), np.float64)[rows, columns]
+            given = (
+                step.transform(csr_matrix(table)).toarray() if as_sparse else step.transform(table)
+            )
+            seen = np.asarray(given, np.float64)[rows, columns]
         return np.where(np.isnan(values), np.nan, seen)
 
     return [column.then(Monotone(view, at)) for at, column in enumerate(flow.columns)]
