@@ -1,5 +1,7 @@
 """Strings as lines, as hexadecimal and as the packets of a capture."""
 
+import gzip
+import struct
 from pathlib import Path
 
 import pytest
@@ -44,6 +46,44 @@ def test_other_links(captured):
     assert captured([sll.SLL(data=OVER_TCP)], link=pcap.DLT_LINUX_SLL) == [b"GET /\r\n"]
     with pytest.raises(SescError, match="link type, 105"):
         captured([OVER_TCP], link=105)
+
+
+def section(order, *blocks):
+    header = 0x0A0D0D0A, struct.pack(f"{order}IHHq", 0x1A2B3C4D, 1, 0, -1)
+    whole = b""
+    for kind, body in (header, *blocks):
+        padded = body + bytes(-len(body) % 4)
+        size = struct.pack(f"{order}I", len(padded) + 12)
+        whole += struct.pack(f"{order}I", kind) + size + padded + size
+    return whole
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_each_interface_of_each_section_has_its_own_link(order, tmp_path):
+    def interface(link):
+        return 1, struct.pack(f"{order}HHI", link, 0, 0)
+
+    def packet(number, frame):
+        return 6, struct.pack(f"{order}IQII", number, 0, len(frame), len(frame)) + bytes(frame)
+
+    framed, path = ethernet.Ethernet(data=OVER_TCP), tmp_path / "capture"
+    simple = 3, struct.pack(f"{order}I", len(OVER_TCP)) + bytes(OVER_TCP)
+    both = section(order, interface(1), interface(101), packet(1, OVER_UDP), packet(0, framed))
+    path.write_bytes(both + section(order, interface(101), simple))
+    assert read_strings(path) == [b"\0\xff", b"GET /\r\n", b"GET /\r\n"]
+    for damaged in (both[:-5], both + bytes(12), section(order, interface(1), packet(1, framed))):
+        path.write_bytes(damaged)
+        with pytest.raises(SescError, match="no whole pcap"):
+            read_strings(path)
+
+
+def test_gzip_is_unpacked(captured, tmp_path):
+    path, plain = tmp_path / "capture", captured([OVER_TCP], link=101)
+    path.write_bytes(packed := gzip.compress(path.read_bytes()))
+    assert read_strings(path) == plain == [b"GET /\r\n"]
+    assert read_strings(path, "whole") == [packed]
+    path.write_bytes(gzip.compress(b"a\nb\n"))
+    assert read_strings(path) == [b"a", b"b"]
 
 
 def test_what_a_capture_lacks_is_named(captured):
