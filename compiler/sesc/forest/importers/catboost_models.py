@@ -42,6 +42,7 @@ from sesc.forest.importers.ensemble import (
     unfitted,
     unsupported,
 )
+from sesc.forest.importers.isolation import isolated
 from sesc.forest.ir import Label, Link
 from sesc.forest.types import FLOAT32
 from sesc.optional import require
@@ -80,20 +81,28 @@ _Split = Border | Callable[[], Decision | bool]
 def read_catboost_binary(data: bytes, given: Given) -> Ensemble:
     require("catboost", "reading CatBoost's binary form, unlike its JSON,", "catboost")
     catboost = libraries.imported("catboost")
-    try:
-        model = catboost.CatBoost().load_model(blob=data)
-    except catboost.CatBoostError as error:
-        raise damaged(libraries.first_line(error)) from None
-    return read_live_catboost(model, given)
+
+    def loaded() -> Any:
+        try:
+            return catboost.CatBoost().load_model(blob=data)
+        except catboost.CatBoostError as error:
+            raise damaged(libraries.first_line(error)) from None
+
+    ensemble = read_catboost(isolated(lambda: _document_of(loaded())), given)
+    return replace(ensemble, library=lambda: _running(loaded(), ensemble))
 
 
 def read_live_catboost(model: Any, given: Given) -> Ensemble:
     if not model.is_fitted():
         raise unfitted(model)
+    ensemble = read_catboost(_document_of(model), given)
+    return replace(ensemble, library=lambda: _running(model, ensemble))
+
+
+def _document_of(model: Any) -> Any:
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise unsupported("a CatBoost model with text or embedding features")
-    ensemble = read_catboost(_document(model), given)
-    return replace(ensemble, library=lambda: _running(model, ensemble))
+    return _document(model)
 
 
 def read_catboost(document: Any, given: Given) -> Ensemble:

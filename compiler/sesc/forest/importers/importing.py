@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
@@ -17,6 +17,7 @@ from sesc.forest.importers.convert import to_forest, warn_of_narrow_types, with_
 from sesc.forest.importers.ensemble import Ensemble, Given, plain_labels
 from sesc.forest.importers.features import InputTypes, imported_features, with_given_categories
 from sesc.forest.importers.files import blaming, read_model_file
+from sesc.forest.importers.isolation import isolated
 from sesc.forest.importers.lightgbm_categories import UnplacedCategories
 from sesc.forest.importers.moves import blocks_of, moves_of
 from sesc.forest.importers.objects import read_object
@@ -32,6 +33,7 @@ from sesc.rtl.names import legal
 Voting = Literal["soft", "hard"]
 CategoryLists = Mapping[str, Iterable[Any]]
 
+_SECONDS_A_WALK = 2e-5
 _LACKS = {
     "classes": "no labels, so the classes are numbered from 0 (--classes names them)",
     "missing": "no marker for a missing value, so only NaN is one (--missing gives it)",
@@ -102,7 +104,11 @@ def from_sklearn(
             if input_type and not given.rows:
                 ensemble, given = _for_types(ensemble, given, features)
             forest = _with_moves(to_forest(ensemble, legal(name), features), ensemble, given)
-            notes = [self_check(ensemble, forest), *_precision_notes(forest, given)]
+            check = partial(self_check, ensemble, forest)
+            notes = [
+                isolated(check, _seconds_for(forest)) if path else check(),
+                *_precision_notes(forest, given),
+            ]
             if voting == "hard":
                 hard = to_forest(with_hard_votes(ensemble), forest.name, features)
                 forest = replace(hard, blocks=forest.blocks, moves=forest.moves)
@@ -161,16 +167,28 @@ def differences(
         given = Given({name: values for name, values in lists.items() if values}, missing, names)
         ensemble = _renamed(_read(path, given, trust), names, forest.classes)
         ensemble, _ = _for_types(ensemble, given, forest.features)
-        library = ensemble.library()
-        if isinstance(library, str):
-            raise SescError(f"this model cannot be run, since {library}", code="missing-package")
-        referee = Referee(ensemble, library, forest.features)
-        usable = [referee.usable(feature, column) for feature, column in enumerate(rows.T)]
-        taken = np.flatnonzero(np.all(usable, axis=0))
-        found = referee.difference(forest, rows[taken], totals[taken]) if len(taken) else None
+        return isolated(
+            partial(_compared, ensemble, forest, rows, totals), _seconds_for(forest, len(rows))
+        )
+
+
+def _compared(ensemble: Ensemble, forest: Forest, rows: Floats, totals: Integers) -> Compared:
+    library = ensemble.library()
+    if isinstance(library, str):
+        raise SescError(f"this model cannot be run, since {library}", code="missing-package")
+    referee = Referee(ensemble, library, forest.features)
+    usable = [referee.usable(feature, column) for feature, column in enumerate(rows.T)]
+    taken = np.flatnonzero(np.all(usable, axis=0))
+    found = referee.difference(forest, rows[taken], totals[taken]) if len(taken) else None
     if found:
         return Compared(library.name, len(taken), int(taken[found.row]), found.said)
     return Compared(library.name, len(taken))
+
+
+def _seconds_for(forest: Forest, rows: int = 0) -> float:
+    """Far more than a library needs for some rows, and one for each node."""
+    nodes = sum(len(tree.nodes) for tree in forest.trees)
+    return (rows + nodes) * len(forest.trees) * _SECONDS_A_WALK
 
 
 def _check_voting(voting: str) -> None:
