@@ -95,6 +95,9 @@ class Forest(Subject):
         }
         if input_type:
             del self.in_the_model["way for NaN"]
+        if self.spread == 1:
+            del self.in_the_model["score, by 2%"], self.in_the_model["score, by 25%"]
+            self.in_the_model["score, by a vote"] = lambda: self.score(1)
 
     def answers(self, model, seed):
         """To the rows that `verify` makes for the right model."""

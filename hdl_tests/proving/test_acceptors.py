@@ -8,7 +8,7 @@ import pytest
 
 import sesc
 from hdl_tests.proving.editing import edited
-from sesc.automata.proving.core import prove_acceptor
+from sesc.automata.proving.proof import prove_acceptor
 from sesc.verify.proving.outcome import Deadline
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "automata"
@@ -31,6 +31,8 @@ def proof_of(model, design):
         (True, {"bytes": 2, "silence": 1000}),
         (True, {"bytes": 4, "flows": 5, "stages": 4}),
         (False, {"bytes": 2, "flows": 4096, "match_ends": True, "tuser": 1}),
+        (True, {"bytes": 4, "match_stream": True, "flows": 3, "stages": 4}),
+        (True, {"match_stream": True, "silence": 9, "reset_low": True}),
     ],
 )
 def test_patterns_are_proved(search, options):
@@ -104,8 +106,29 @@ def test_a_fault_on_one_beat_is_found():
     assert (proof.status, r"V4\x12hello" in proof.report) == ("refuted", True), proof.report
 
 
-def test_what_is_not_covered_is_undecided():
-    assert sesc.prove(sesc.regex("a"), match_stream=True).status == "undecided"
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "said"),
+    [
+        (r"offset <= offset \+ 64'd1", "offset <= offset + 64'd2", "Verilog: "),
+        (r"if \(clear\) offset <=", "if (rst) offset <=", "Verilog: "),
+        (r"if \(match_has_room\) match <=", "match <=", "changes before it is taken"),
+        (r"if \(slot_sent \| rst\) patterns", "if (record_sent | rst) patterns", "Verilog: "),
+        (r"= m_axis_tready \| ~match_waiting", "= 1'b1", "changes before it is taken"),
+        (r"else if \(match_has_room\) match_waiting <= .*;", "", "do not all come"),
+        (r"assign m_axis_tlast = .*;", "assign m_axis_tlast = 1'b0;", "with m_axis_tlast"),
+        (r"if \(rst\) match_waiting <= 1'b0;\s*else ", "", "unknown (x)"),
+    ],
+)
+def test_a_wrong_stream_of_matches_is_refuted(pattern, replacement, said):
+    model = sesc.regex({3: "ab+", 8: "b$", 9: "b"}, search=True)
+    proof = proof_of(model, edited(model.verilog(match_stream=True), pattern, replacement))
+    assert (proof.status, said in proof.report) == ("refuted", True), proof.report
+
+
+def test_a_match_before_a_final_newline_is_part_of_the_stream():
+    design = sesc.regex(r"ab\Z", search=True).verilog(match_stream=True, bytes=2)
+    proof = proof_of(sesc.regex("ab$", search=True), design)
+    assert (proof.status, r"ab\n'" in proof.report) == ("refuted", True), proof.report
 
 
 def test_another_acceptors_folder_is_refused(tmp_path):

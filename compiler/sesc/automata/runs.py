@@ -119,7 +119,7 @@ class AcceptorCodec(StreamCodec[Reading]):
         raise SescError(cause, place, code="other-models-hardware")
 
     def prove(self, design: Hardware, deadline: "Deadline") -> "Proof":
-        from sesc.automata.proving.core import prove_acceptor
+        from sesc.automata.proving.proof import prove_acceptor
 
         return prove_acceptor(self._automaton, design, deadline)
 

@@ -30,7 +30,7 @@ from sesc_sim.hdl.stream import (
     idle_inputs,
     waking_cycles,
 )
-from sesc_sim.hdl.stream_check import Job, Mismatch, Outcome
+from sesc_sim.hdl.stream_check import Job, Mismatch, Transcript
 
 _FULL_RATE_TRANSACTIONS = 32
 _RESETS = 3
@@ -380,4 +380,4 @@ async def stream_agrees(dut: Any) -> None:
         await bench.run()
     except _MismatchError as error:
         mismatch = error.args[0]
-    save_result(Outcome(mismatch, bench.cycle, len(bench.stalled)))
+    save_result(Transcript(mismatch, bench.cycle, len(bench.stalled)))

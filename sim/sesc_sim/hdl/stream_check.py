@@ -38,7 +38,7 @@ class Mismatch(NamedTuple):
     waveform: Path | None = None
 
 
-class Outcome(NamedTuple):
+class Transcript(NamedTuple):
     """How a check ended, after how many cycles with stalls, and in how many a side stalled."""
 
     mismatch: Mismatch | None
@@ -60,7 +60,7 @@ def check_stream(
     simulator: Simulator = "verilator",
     seed: int = 0,
     waveform: Path | None = None,
-) -> Outcome:
+) -> Transcript:
     """Send the transactions at full rate, across resets, under random stalls and under long ones.
 
     On Verilator, stalls are tried on some thousands of beats, and then all go through at full rate.
@@ -71,8 +71,8 @@ def check_stream(
             "there is no input to check the design with", code="nothing-to-verify-with"
         )
 
-    def run(chosen: Sequence[Transaction], waves: Path | None = None) -> Outcome:
-        outcome: Outcome = run_cocotb(
+    def run(chosen: Sequence[Transaction], waves: Path | None = None) -> Transcript:
+        transcript: Transcript = run_cocotb(
             design.files,
             design.manifest.top,
             "sesc_sim.hdl.stream_bench",
@@ -83,16 +83,16 @@ def check_stream(
             seed=seed,
             extra_cpp=harness(design.manifest),
         )
-        return outcome
+        return transcript
 
-    outcome = run(transactions)
-    mismatch = outcome.mismatch
+    transcript = run(transactions)
+    mismatch = transcript.mismatch
     if mismatch is None or waveform is None:
-        return outcome
+        return transcript
     start = max(0, mismatch.transaction - _LEAD_IN)
     again = run(transactions[start : mismatch.transaction + 1], waveform).mismatch
     if again and again[:2] == (mismatch.problem, mismatch.transaction - start):
         mismatch = again._replace(transaction=mismatch.transaction)
     else:
         run(transactions[: None if mismatch.cycle else mismatch.transaction + 1], waveform)
-    return outcome._replace(mismatch=mismatch._replace(waveform=waveform))
+    return transcript._replace(mismatch=mismatch._replace(waveform=waveform))

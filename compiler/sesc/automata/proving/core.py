@@ -1,42 +1,32 @@
 """What an acceptor says of its stream, and the proof of its hardware."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 from sesc.automata.hardware.manifest import AcceptorFacts
 from sesc.automata.ir import Automaton
 from sesc.automata.match_ends import match_ends
-from sesc.automata.proving.flows import checked_sweep
+from sesc.automata.proving.flows import Sweep, checked_sweep
 from sesc.automata.proving.induction import PatternProof
 from sesc.automata.proving.machine import Machine
-from sesc.automata.proving.reference import Rules, lawful
+from sesc.automata.proving.reference import Rules
 from sesc.automata.proving.silence import ended_by_silence
+from sesc.automata.proving.strings import Progress, Strings
 from sesc.automata.stimuli import sample_strings
 from sesc.diagnostics import counted, listed
 from sesc.verify.proving.flattening import Pipeline
 from sesc.verify.proving.logic import FALSE, Word
-from sesc.verify.proving.outcome import Deadline, OutOfTime, Proof, Undecided
+from sesc.verify.proving.outcome import Deadline, OutOfTime, Undecided
 from sesc.verify.proving.ports import SIDEBAND, Core, Owed, Scorer, StreamPorts, Suspect
 from sesc.verify.proving.reading import mismatch
 from sesc.verify.proving.replay import Inputs
-from sesc.verify.proving.streams import prove_stream
-from sesc.verify.proving.verdicts import undecided
 from sesc.verify.proving.wrapper import never
 from sesc_sim.hdl.manifest import Manifest
-from sesc_sim.hdl.stream import Beat, Hardware, string_beats
+from sesc_sim.hdl.stream import Beat, string_beats
 
 _SAMPLE_STRINGS = 64
 _PATTERNS_NAMED = 10
 _FIRST_SHARE = 0.1
-
-
-def prove_acceptor(automaton: Automaton, design: Hardware, deadline: Deadline) -> Proof:
-    facts = design.manifest.facts(AcceptorFacts)
-    if facts.match_stream:
-        cause = "proofs do not cover --match-stream; sesc verify tests it"
-        return undecided(automaton.name, [cause])
-    return prove_stream(design, _AcceptorCore(automaton, design.manifest), deadline)
 
 
 def _rules(automaton: Automaton, manifest: Manifest) -> Rules:
@@ -47,7 +37,9 @@ def _rules(automaton: Automaton, manifest: Manifest) -> Rules:
         or (facts.symbols or {}) != automaton.alphabet.codes
     ):
         raise mismatch(manifest, f"its patterns or symbols are not those of {automaton.name}")
-    rules = Rules(facts.bytes, facts.match_ends, facts.silence or 0, bool(facts.flows))
+    rules = Rules(
+        facts.bytes, facts.match_ends, facts.match_stream, facts.silence or 0, bool(facts.flows)
+    )
     widths = manifest.widths("input")
     if (
         (manifest.in_width, widths.get("s_axis_tkeep")) != (8 * rules.lanes, rules.lanes)
@@ -56,7 +48,8 @@ def _rules(automaton: Automaton, manifest: Manifest) -> Rules:
         or (rules.flows and rules.silence)
         or widths.get("s_axis_tid") != (facts.flows and max(facts.flows - 1, 1).bit_length())
         or widths.get("s_axis_tid") != manifest.widths("output").get("m_axis_tid")
-        or manifest.out_width < len(facts.patterns) * _groups(rules)
+        or (rules.match_ends and rules.match_stream)
+        or (manifest.out_width < len(facts.patterns) * _groups(rules) and not rules.match_stream)
     ):
         raise mismatch(manifest, "its bytes, patterns and framing do not fit its ports")
     return rules
@@ -66,44 +59,38 @@ def _groups(rules: Rules) -> int:
     return 2 + rules.lanes if rules.match_ends else 1
 
 
-class _AcceptorCore(Core):
+class AcceptorCore(Core):
     inputs_in_words = "every string"
 
     def __init__(self, automaton: Automaton, manifest: Manifest) -> None:
         self.name = automaton.name
-        self._automaton = automaton
-        self._rules = _rules(automaton, manifest)
+        self.automaton = automaton
+        self.rules = _rules(automaton, manifest)
         self._count = len(automaton.patterns)
         self._flows = manifest.facts(AcceptorFacts).flows or 1
         self._random = Random(0)
 
     @property
     def pause(self) -> int:
-        return self._rules.silence
+        return self.rules.silence
 
     def due(self, ports: StreamPorts, deadline: Deadline) -> int:
         logic = ports.logic
-        if self._rules.silence:
-            self._ends = ended_by_silence(ports, self._rules.silence, deadline)
+        if self.rules.silence:
+            self._ends = ended_by_silence(ports, self.rules.silence, deadline)
         else:
             self._ends = logic.and_(ports.taken, ports.netlist.inputs["s_axis_tlast"][0])
-        return logic.or_(self._ends, ports.taken if self._rules.match_ends else FALSE)
+        return logic.or_(self._ends, ports.taken if self.rules.marks else FALSE)
 
     def sideband(self, ports: StreamPorts) -> dict[str, Word]:
         passed = super().sideband(ports)
         return passed | {port: [self._ends] for port in passed if port == "m_axis_tlast"}
 
     def prove(self, ports: StreamPorts, answer: Word, deadline: Deadline) -> list[str]:
-        count, rules = self._count, self._rules
-        used = count * _groups(rules)
-        never(
-            ports,
-            "that the spare bits of the answer are 0",
-            ports.logic.any(answer[used:]),
-            deadline,
-        )
+        count, rules = self._count, self.rules
         sweep = checked_sweep(ports, deadline) if rules.flows else None
         pipeline = Pipeline(ports.logic, ports.offered, ports.reset)
+        bits = self.bits_by_pattern(ports, pipeline, sweep, answer, deadline)
         doubtful: dict[int, PatternProof] = {}
         checked, left = 0, list(range(count))
         # The first round keeps a hard pattern from starving the others.
@@ -111,9 +98,8 @@ class _AcceptorCore(Core):
             for number in [*left]:
                 if not deadline.seconds:
                     break
-                bits = answer[number:used:count]
                 proof = doubtful.pop(number, None) or PatternProof(
-                    Machine(ports, pipeline, bits, rules, sweep), self._automaton, number
+                    Machine(ports, pipeline, bits[number], rules, sweep), self.automaton, number
                 )
                 try:
                     beats = proof.fault(
@@ -131,14 +117,26 @@ class _AcceptorCore(Core):
         how = f", {checked:,} of them by model checking" if checked else ""
         beat = counted(rules.lanes, "byte")
         lines = [f"results: {counted(count, 'pattern')}, by induction over beats of {beat}{how}"]
-        return (
-            lines
-            + ["flows: each is cleared after a reset, and no other's beat disturbs it"]
-            * rules.flows
-        )
+        if rules.flows:
+            lines.append("flows: each is cleared after a reset, and no other's beat disturbs it")
+        return lines
+
+    def bits_by_pattern(
+        self,
+        ports: StreamPorts,
+        pipeline: Pipeline,
+        sweep: Sweep | None,
+        answer: Word,
+        deadline: Deadline,
+    ) -> list[Word]:
+        """Each pattern's bits of the answer, as its `Reference` has them. The rest are proved."""
+        used = self._count * _groups(self.rules)
+        spare = ports.logic.any(answer[used:])
+        never(ports, "that the spare bits of the answer are 0", spare, deadline)
+        return [answer[number : used : self._count] for number in range(self._count)]
 
     def _named(self, places: Iterable[int]) -> str:
-        numbers = [str(self._automaton.numbers[place]) for place in sorted(places)]
+        numbers = [str(self.automaton.numbers[place]) for place in sorted(places)]
         if len(numbers) > _PATTERNS_NAMED:
             numbers[_PATTERNS_NAMED:] = [f"{len(numbers) - _PATTERNS_NAMED:,} more"]
         return f"the results of pattern{'s' * (len(numbers) > 1)} {listed(numbers)}"
@@ -146,74 +144,58 @@ class _AcceptorCore(Core):
     def _sent(self, beats: Sequence[Beat]) -> Iterator[Inputs]:
         for beat in beats:
             yield {f"s_axis_t{name}": value for name, value in beat._asdict().items()}
-            yield from [{"s_axis_tvalid": 0}] * (self.pause * beat.last)
+            yield from [{"s_axis_tvalid": 0}] * (self.rules.silence * beat.last)
 
     def beats(self) -> Iterator[Inputs]:
-        strings = sample_strings(self._automaton, _SAMPLE_STRINGS)
+        strings = sample_strings(self.automaton, _SAMPLE_STRINGS)
         random, flows = self._random, range(self._flows)
-        if not self._rules.flows:
+        if not self.rules.flows:
             while True:
-                yield from self._sent(string_beats(random.choice(strings), self._rules.lanes))
+                yield from self._sent(string_beats(random.choice(strings), self.rules.lanes))
         # Empty strings show what a reset has left, and then a few flows take turns.
         yield from self._sent([Beat(0, last=1, id=flow) for flow in (flows[-1], 0)])
         unsent: dict[int, list[Beat]] = {flow: [] for flow in (*flows[:3], *flows[-3:])}
         while True:
             beats = unsent[flow := random.choice(list(unsent))]
-            beats += [] if beats else string_beats(random.choice(strings), self._rules.lanes)
+            beats += [] if beats else string_beats(random.choice(strings), self.rules.lanes)
             yield from self._sent([beats.pop(0)._replace(id=flow)])
 
     def scorer(self) -> Scorer:
-        by_flow = defaultdict[int, Scorer](self._flow_scorer)
-        return lambda inputs, taken: by_flow[inputs.get("s_axis_tid", 0)](inputs, taken)
-
-    def _flow_scorer(self) -> Scorer:
-        rules, text, keeps = self._rules, bytearray(), list[int]()
-        patience, fair = 0, True
+        strings = Strings(self.rules)
 
         def score(inputs: Inputs, taken: bool) -> Owed | None:
-            nonlocal patience, fair
-            idle, start = not inputs.get("s_axis_tvalid"), len(text)
-            ends = taken and bool(inputs.get("s_axis_tlast"))
-            if rules.silence:
-                ends = idle and patience == 1
-                patience = rules.silence if taken else max(patience - idle, 0)
-            if taken:
-                keeps.append(inputs.get("s_axis_tkeep", 0))
-                fair = fair and lawful(rules, keeps, ends)
-                data = inputs.get("s_axis_tdata", 0).to_bytes(rules.lanes, "little")
-                text.extend(data[: keeps[-1].bit_count()])
-            if not (ends or (taken and rules.match_ends)):
+            sent = strings.follow(inputs, taken)
+            if not (sent and (sent.ends or self.rules.match_ends)):
                 return None
             ports = {f"m_axis_t{name}": inputs.get(f"s_axis_t{name}", 0) for name in SIDEBAND}
-            ports["m_axis_tlast"] = int(ends)
-            string = bytes(text)
-            if fair:
-                ports = {"m_axis_tdata": self._data(string, start, ends), **ports}
-            if ends:
-                text.clear()
-                keeps.clear()
-            flow = f" on flow {ports['m_axis_tid']}" if rules.flows else ""
-            return Owed(ports, self._quoted(string) + flow + ("" if ends else ", so far"))
+            ports["m_axis_tlast"] = int(sent.ends)
+            if sent.fair:
+                ports = {"m_axis_tdata": self._data(sent.string, sent.start, sent.ends), **ports}
+            return Owed(ports, self.told(sent))
 
         return score
 
+    def told(self, sent: Progress) -> str:
+        flow = f" on flow {sent.flow}" if self.rules.flows else ""
+        return self._quoted(sent.string) + flow + ("" if sent.ends else ", so far")
+
     def _data(self, string: bytes, start: int, ends: bool) -> int:
         """The answer to the beat that holds the bytes from `start` on."""
-        bits = {(0, number) for number in self._automaton.results(string)} if ends else set()
-        if self._rules.match_ends:
+        bits = {(0, number) for number in self.automaton.results(string)} if ends else set()
+        if self.rules.match_ends:
             # Only whether there is another byte can bear on a match that has ended before one.
-            for at, number in match_ends(self._automaton, string if ends else string + b"\0"):
+            for at, number in match_ends(self.automaton, string if ends else string + b"\0"):
                 if start <= at < len(string) or (ends and at == len(string)):
                     bits.add((2 + at - start if at < len(string) else 1, number))
         return sum(1 << group * self._count + number for group, number in bits)
 
     def _quoted(self, string: bytes) -> str:
-        alphabet = self._automaton.alphabet
+        alphabet = self.automaton.alphabet
         if alphabet.is_text or not alphabet.name_of.keys() >= set(string):
             return repr(string)[1:]
         return repr(alphabet.decode(string))
 
     def spell(self, data: int) -> str:
         places = [place for place in range(self._count) if data >> place & 1]
-        numbers = listed(str(self._automaton.numbers[place]) for place in places)
+        numbers = listed(str(self.automaton.numbers[place]) for place in places)
         return f"accepted by {numbers}" if places else "not accepted"

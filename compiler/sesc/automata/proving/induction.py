@@ -46,7 +46,7 @@ class PatternProof:
         self._unclaimed = deque(self._suffixes())
         usual = [suffix.states for _, suffix in self._unclaimed]
         self._model = model = Reference(logic, automaton, number, self._states, rules, step, usual)
-        due = logic.or_(step.ends, step.taken if rules.match_ends else FALSE)
+        due = logic.or_(step.ends, step.taken if rules.marks else FALSE)
         wrong = words.equal(logic, machine.answer, model.answer) ^ 1
         self._wrong = logic.all([due, model.unlawful ^ 1, machine.impossible ^ 1, wrong])
         self._at_first, self._after_step = map(logic.substitution, (logic.initial, logic.following))
@@ -82,6 +82,8 @@ class PatternProof:
             if self._rules_out_the_state():
                 continue
             self._repairs += 1
+            if self._machine.rules.match_stream and not group:
+                return False
             if self._repairs > most or solver.number([step.taken, step.ends]) != 1:
                 return False
             beat = solver.number(step.data).to_bytes(len(step.keep), "little")
@@ -114,12 +116,16 @@ class PatternProof:
         said = self._answer_to(suffix.text, group)
         closed = model.closed if suffix.text else FALSE
         matters = logic.any([model.broken, self._machine.unready, closed]) ^ 1
-        lapse = logic.and_(matters, logic.xor(said, model.now(suffix.states)))
+        if self._machine.rules.match_stream and not group:
+            now, then = model.late, later(model.late)
+        else:
+            now, then = model.now(suffix.states), model.next(suffix.states)
+        lapse = logic.and_(matters, logic.xor(said, now))
         self._lapses[lapse] = suffix.text
         if self._start.possible(self._at_first.at(lapse)):
             return False
         self._solver.require(lapse ^ 1)
-        differs = logic.xor(later(said), model.next(suffix.states))
+        differs = logic.xor(later(said), then)
         self._unproved.append(_Claim(group, suffix, logic.and_(later(matters), differs)))
         return True
 
@@ -142,7 +148,10 @@ class PatternProof:
         automaton, (states, always_active) = self._automaton, self._states
         accepting = automaton.patterns[self._number].accepting
         goals: list[tuple[int, frozenset[int] | dict[int, int]]] = [(0, accepting)]
-        if self._machine.rules.match_ends:
+        if self._machine.rules.match_stream:
+            goals.clear()
+            yield 0, Suffix(b"", 0)
+        if self._machine.rules.marks:
             always, if_last = marks_of(automaton, self._number)
             either = {s: always.get(s, 0) | if_last.get(s, 0) for s in (*always, *if_last)}
             goals += (1, accepting - (automaton.past or frozenset())), (2, either)
@@ -158,11 +167,11 @@ class PatternProof:
         Groups 0 and 1 are read when the string ends. Group 2 is the mark before the last byte, and
         group 3 is that mark if another byte follows.
         """
-        rules = self._machine.rules
+        rules, says = self._machine.rules, self._machine.says
         beats = string_beats(text + b"\0" * (group == 3), rules.lanes)
-        if group >= 2:
-            beat, lane = divmod(len(text) - 1, rules.lanes)
-            beats, group = beats[: beat + 1], 2 + lane
-        elif rules.silence:
-            beats = [*(beats if text else ()), SILENCE]
-        return self._machine.says(beats, group)
+        whole = [*(beats if text else ()), SILENCE] if rules.silence else beats
+        if group < 2:
+            return says(whole, group)
+        beat, lane = divmod(len(text) - 1, rules.lanes)
+        mark = says(beats[: beat + 1], 2 + lane)
+        return self._logic.or_(mark, says(whole, 0)) if rules.match_stream and group == 2 else mark

@@ -18,8 +18,14 @@ class Rules(NamedTuple):
 
     lanes: int
     match_ends: bool
+    match_stream: bool
     silence: int
     flows: bool
+
+    @property
+    def marks(self) -> bool:
+        """Whether each beat tells where matches end."""
+        return self.match_ends or self.match_stream
 
 
 class Step(NamedTuple):
@@ -79,6 +85,9 @@ def _leaves(automaton: Automaton, state: int, states: Collection[int]) -> bool:
 class Reference:
     """One pattern. `answer` has a bit for each group of m_axis_tdata.
 
+    In a stream of matches, the first bit is not the result but a match that only the string's end
+    shows, before its last byte. The register `late` keeps that, in case no byte comes with the end.
+
     `broken` is a register that tells that the sender has broken the rules, and `closed` one that
     tells that a short beat must be followed by silence. Sets of states are as in `Activity`.
     """
@@ -102,14 +111,16 @@ class Reference:
         self._among, self._starts = activity.among, activity.set_of(starts & {*states.every})
         self._kept = kept = [logic.and_(step.taken, bit) for bit in step.keep]
         self.answer = [self._at_the_end(activity.set_of(accepting))]
-        if rules.match_ends:
+        self.late = FALSE
+        if rules.marks:
             present = activity.set_of(accepting - (automaton.past or frozenset()))
-            self.answer.append(self._at_the_end(present))
-            self.answer = [logic.and_(step.ends, bit) for bit in self.answer]
             marks = marks_of(automaton, number)
-            for lane, (here, onward) in enumerate(zip(kept, [*kept[1:], FALSE], strict=True)):
-                always, if_last = (activity.leaving(kind, lane) for kind in marks)
-                found = logic.or_(always, logic.all([if_last, step.ends, onward ^ 1]))
+            lanes = [[activity.leaving(kind, n) for kind in marks] for n in range(rules.lanes)]
+            first = self._late_match(lanes) if rules.match_stream else self.answer[0]
+            self.answer = [logic.and_(step.ends, bit) for bit in (first, self._at_the_end(present))]
+            for (found, if_last), here, onward in zip(lanes, kept, [*kept[1:], FALSE], strict=True):
+                if rules.match_ends:
+                    found = logic.or_(found, logic.all([if_last, step.ends, onward ^ 1]))
                 self.answer.append(logic.and_(here, found))
         self.closed, self.broken = FALSE, logic.register()
         self.unlawful = logic.or_(self.broken, self._breach(rules, step))
@@ -134,6 +145,14 @@ class Reference:
             if register != TRUE:
                 self._logic.update([register], [self.next(1 << at)])
 
+    def _late_match(self, lanes: Sequence[Word]) -> int:
+        logic, step = self._logic, self._step
+        self.late = late = logic.register()
+        for (always, if_last), is_kept in zip(lanes, self._kept, strict=True):
+            late = logic.mux(is_kept, logic.and_(if_last, always ^ 1), late)
+        logic.update([self.late], [late], reset=logic.or_(step.ends, step.forgets))
+        return late
+
     def _at_the_end(self, members: int) -> int:
         found = self.now(members)
         for lanes, is_kept in enumerate(self._kept, 1):
@@ -154,16 +173,3 @@ class Reference:
             logic.update([begun], [TRUE], self._kept[0], logic.or_(step.ends, step.forgets))
             faults.append(logic.all([begun, step.ends, keep[0] ^ 1]))
         return logic.and_(step.taken, logic.any(faults))
-
-
-def lawful(rules: Rules, keeps: Sequence[int], ends: bool) -> bool:
-    """The rules of `Reference`, for the beats so far of one string."""
-    *earlier, final = keeps
-    full = (1 << rules.lanes) - 1
-    if final & final + 1 or (
-        rules.match_ends and not rules.silence and ends and any(earlier) and not final
-    ):
-        return False
-    if rules.flows:
-        return True
-    return earlier[-1:] in ([], [full]) and (final == full or ends or bool(rules.silence))

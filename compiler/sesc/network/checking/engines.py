@@ -4,14 +4,17 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
-from sesc.ir.system import System
 from sesc.verify.codec import Batch, Engines, Script
 from sesc.verify.requests import RunRequest, VerifyRequest
 from sesc.verify.results import Verdict
 from sesc_sim.devs import Model, RunFault, Simulation
 from sesc_sim.devs.faults import Unending
 from sesc_sim.progress import progress
+
+if TYPE_CHECKING:
+    from sesc.ir.system import System
 
 # Inputs are given a few at a time, which keeps the agenda small and lets progress show.
 _EVENTS_AT_ONCE = 256
@@ -43,7 +46,7 @@ def _on_quickest(script: Script, request: RunRequest) -> Iterator[Batch]:
 
 
 @lru_cache(maxsize=1)
-def _compiled(system: System) -> Model:
+def _compiled(system: "System") -> Model:
     from sesc.network.compiled import load
 
     return load(system)

@@ -13,8 +13,6 @@ from sesc.ir.system import ROOT, System
 from sesc.network.checking.probe import Probe, Run
 from sesc.network.checking.reference import Reference, reference, told
 from sesc.network.checking.sentences import MarkedSystem, marks_in
-from sesc.network.checking.steering import Steered, steered_runs
-from sesc.network.checking.stimuli import Stimuli
 from sesc.network.compiled import accelerated
 from sesc.network.hardware.assembly import Assembly, assemble
 from sesc.network.hardware.manifest import NetworkFacts, options_of
@@ -145,6 +143,10 @@ def _references(
     system, end = assembly.system, until
     if until is None and not assembly.settings.skips:
         end = _MOST_TICKS + max((event.tick for event in inputs or ()), default=0)
+    # These load NumPy, which a plain run can do without.
+    from sesc.network.checking.steering import Steered, steered_runs
+    from sesc.network.checking.stimuli import Stimuli
+
     runs = steered_runs(marked, seed, end) if marked and inputs is None else []
     if inputs is None and system.inputs:
         stimuli = Stimuli([system], seed)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from sesc.diagnostics import counted
 from sesc.verify.proving.logic import TRUE, Word
 from sesc.verify.proving.outcome import Deadline, Undecided
 from sesc.verify.proving.reading import Netlist, mismatch
@@ -19,6 +20,7 @@ class StreamPorts:
     A design with flows may refuse beats for `waking` cycles after a reset.
 
     A core may set some registers `free`, once it has proved that `fair` holds of their true values.
+    The stream's proof may give `loose` nets any values too. An answer comes only if it is `kept`.
     """
 
     def __init__(self, netlist: Netlist, manifest: Manifest) -> None:
@@ -42,7 +44,8 @@ class StreamPorts:
         self.taken = logic.all([self.offered, self.room, self.reset ^ 1])
         self.waking = 1 << len(netlist.flow) if netlist.flow else 0
         self.free: Word = []
-        self.fair = TRUE
+        self.loose: Word = []
+        self.fair = self.kept = TRUE
 
     @property
     def queued(self) -> bool:
@@ -86,6 +89,15 @@ class Core(ABC):
 
     name: str
     inputs_in_words: str
+
+    def ports(self, netlist: Netlist, manifest: Manifest) -> StreamPorts:
+        return StreamPorts(netlist, manifest)
+
+    def timing(self, ports: StreamPorts) -> str:
+        """What the stream's proof shows, in words."""
+        pressure = "under any back-pressure" if ports.has_ready else "with any gaps"
+        latency = counted(ports.latency, "cycle")
+        return f"each answer comes once and in order, {pressure}, with a latency of {latency}"
 
     @abstractmethod
     def due(self, ports: StreamPorts, deadline: Deadline) -> int:

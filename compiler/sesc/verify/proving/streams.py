@@ -1,7 +1,8 @@
 """The proof of a design with stream ports: its wrapper, then its core, then any replay."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from random import Random
 
@@ -21,19 +22,21 @@ _TRAFFIC_CYCLES = 150
 _LONGEST_REPLAY = 200_000
 
 
-def prove_stream(design: Hardware, core: Core, deadline: Deadline) -> Proof:
+Judge = Callable[[StreamPorts, Sequence[Inputs], Sequence[Outputs]], Fault | None]
+
+
+def prove_stream(
+    design: Hardware, core: Core, deadline: Deadline, judge: Judge | None = None
+) -> Proof:
+    """A replay must answer after the design's latency, unless a `judge` has other rules."""
     try:
-        ports = StreamPorts(read_design(design, deadline), design.manifest)
+        ports = core.ports(read_design(design, deadline), design.manifest)
     except Undecided as reason:
         return undecided(core.name, [str(reason)])
     done = []
     try:
         answer = prove_wrapper(ports, core, deadline)
-        pressure = "under any back-pressure" if ports.has_ready else "with any gaps"
-        done.append(
-            f"stream: each answer comes once and in order, {pressure}, "
-            f"with a latency of {counted(ports.latency, 'cycle')}"
-        )
+        done.append(f"stream: {core.timing(ports)}")
         done += core.prove(ports, answer, deadline)
     except Suspect as suspect:
         runs: Iterable[Sequence[Inputs]] = _attempts(ports, core, suspect)
@@ -44,7 +47,8 @@ def prove_stream(design: Hardware, core: Core, deadline: Deadline) -> Proof:
         return proved(core.name, core.inputs_in_words, done, ports.netlist.doubts)
     runs = runs if ports.waking < _LONGEST_REPLAY else ()
     cycles = [inputs for run in runs if len(run) <= _LONGEST_REPLAY for inputs in run]
-    if cycles and (fault := _first_fault(ports, core, cycles, replay(design, cycles))):
+    judge = judge or partial(_first_fault, core)
+    if cycles and (fault := judge(ports, cycles, replay(design, cycles))):
         return refuted(core.name, fault)
     return undecided(core.name, [left_open, *ports.netlist.doubts], done)
 
@@ -106,7 +110,7 @@ def _driven(
 
 
 def _first_fault(
-    ports: StreamPorts, core: Core, cycles: Sequence[Inputs], seen: Sequence[Outputs]
+    core: Core, ports: StreamPorts, cycles: Sequence[Inputs], seen: Sequence[Outputs]
 ) -> Fault | None:
     """Holds a simulation against the model itself, so that no fault rests on the proof's logic."""
     alarms = core.alarms(ports)

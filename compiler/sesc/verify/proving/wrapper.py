@@ -20,7 +20,7 @@ def prove_wrapper(ports: StreamPorts, core: Core, deadline: Deadline) -> Word:
     """The bits that hold an answer `core_cycles` after it falls due, on their way to the output."""
     logic, outputs = ports.logic, ports.netlist.outputs
     due, sideband = core.due(ports, deadline), core.sideband(ports)
-    ready = logic.delayed(due, ports.core_cycles, ports.reset)
+    ready = logic.and_(logic.delayed(due, ports.core_cycles, ports.reset), ports.kept)
     answer = {port: outputs[port] for port in ("m_axis_tdata", *sideband)}
     alarms = core.alarms(ports)
     if unknown := outputs.keys() - {"s_axis_tready", "m_axis_tvalid", *answer, *alarms}:
@@ -51,10 +51,9 @@ def never(
 ) -> None:
     """Show that `bad` is false in every cycle without a reset, whatever values `free` take."""
     bad = ports.logic.all([bad, ports.reset ^ 1, ports.fair])
+    cut = {literal >> 1 for literal in (*free, *ports.free, *ports.loose)}
     try:
-        trace = reach(
-            ports.logic, bad, deadline, {literal >> 1 for literal in (*free, *ports.free)} - {0}
-        )
+        trace = reach(ports.logic, bad, deadline, cut - {0})
     except Undecided as reason:
         raise Undecided(f"{claim}: {reason}") from None
     if trace:
