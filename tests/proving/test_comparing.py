@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import sesc
 from sesc.forest.ir import Feature, Forest, Leaf, Question, Scaling, Split, Tree
 from sesc.forest.model import ForestModel
+from sesc.forest.proving.hunting import leads
 from sesc.forest.types import InputType
 from tests.forest.hardware.forests import random_forest
 
@@ -95,3 +97,15 @@ def test_networks_are_steered_and_silence_is_no_agreement(cli, tmp_path, step, s
     for name, count in (("A", 700), ("B", 1499)):
         (tmp_path / f"{name}.dnl").write_text(LOCK.format(count=count, step=step))
     assert cli("compare", "A.dnl", "B.dnl").status == status
+
+
+def test_a_forest_just_imported_is_compared_with_one_that_was_loaded():
+    imported = sesc.from_sklearn(DecisionTreeClassifier().fit([[0], [1]], ["a", "b"]))
+    assert sesc.compare(imported, sesc.loads(imported.text)).agreed
+
+
+def test_the_search_aims_at_the_class_whose_score_has_changed():
+    totals = np.array([[9, 8, 2], [9, 3, 7], [4, 1, 9]])
+    forest = Forest("F", (), (0, 1, 2), (), (0, 0, 0))
+    assert leads(forest, totals).tolist() == [1, 2, 5]
+    assert leads(forest, totals, np.array([[False, False, True]] * 3)).tolist() == [7, 2, 5]

@@ -100,7 +100,8 @@ def compare(
     path = None if input is None else Path(input)
     names = (first.name, second.name) if first.name != second.name else ("the first", "the second")
     networks = isinstance(first, RunnableNetwork) and isinstance(second, RunnableNetwork)
-    if type(first) is not type(second) and not networks:
+    kinds = RunnableNetwork, ForestModel, AutomatonModel
+    if not any(isinstance(first, kind) and isinstance(second, kind) for kind in kinds):
         raise _unlike(f"{first.name} and {second.name} are different kinds of model")
     if until is not None and not networks:
         raise _misplaced("--until applies only to networks")

@@ -108,9 +108,9 @@ def _check_stream(
     bench = partial(check_stream, simulator=request.simulator, seed=request.seed)
     with in_background(partial(bench, hardware, sent, waveform=request.waveform)) as running:
         simulated = answers_on_devs(codec, engines, cases._replace(values=cases.values[:share]))
-        transcript = running.result()
-    if transcript.mismatch:
-        return _differs(codec, cases, hardware, sent, transcript.mismatch)
+        ran = running.result()
+    if ran.mismatch:
+        return _differs(codec, cases, hardware, sent, ran.mismatch)
     for number, (got, wanted) in enumerate(zip(simulated, stated, strict=False)):
         if got != wanted:
             lines = [
@@ -126,7 +126,7 @@ def _check_stream(
     return Verdict(
         True,
         f"{codec.name}: the Verilog agrees with {agreement}\n"
-        f"  ran: {transcript.cycles:,} cycles with resets, full queues and {transcript.stalls:,} stalls",
+        f"  ran: {ran.cycles:,} cycles with resets, full queues and {ran.stalls:,} stalls",
     )
 
 

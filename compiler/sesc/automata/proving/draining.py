@@ -101,7 +101,7 @@ def _lowest(logic: Logic, bits: Word) -> Word:
 
 def _match(logic: Logic, record: Record, chosen: Word, ids: Sequence[int]) -> Word:
     """The offset and the id of the one mark that is chosen."""
-    count, lanes = words.resized(record.count, OFFSET_BITS), len(record.slots) - 2
+    count, lanes = words.resized(record.filled, OFFSET_BITS), len(record.slots) - 2
     within = [words.constant(lane, OFFSET_BITS) for lane in range(lanes)]
     within.append(words.subtract(logic, count, words.constant(1, OFFSET_BITS)))
     offset = count

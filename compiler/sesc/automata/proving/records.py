@@ -20,14 +20,14 @@ _QUEUE_PORTS = ("valid_i", "ready_i", "valid_o", "data_o")
 
 
 class Record(NamedTuple):
-    """A beat of `count` bytes that follows `offset` others.
+    """A beat with `filled` bytes that follows `offset` others.
 
     `slots` has a bit a pattern for the matches that end before each lane, before the string's last
     byte, and after it. `used` tells which of those hold any, and last, that the string has ended.
     """
 
     used: Word
-    count: Word
+    filled: Word
     offset: Word
     slots: list[Word]
 
@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
     @property
     def bits(self) -> Word:
-        return [*self.used, *self.count, *self.offset, *(b for slot in self.slots for b in slot)]
+        return [*self.used, *self.filled, *self.offset, *(b for slot in self.slots for b in slot)]
 
     def is_sound(self, logic: Logic) -> int:
         return words.equal(logic, self.used[:-1], [*map(logic.any, self.slots)])
@@ -91,7 +91,7 @@ def prove_frame(machine: Machine, patterns: int, deadline: Deadline) -> None:
         count = words.choose(logic, logic.and_(step.taken, kept), filled, count)
     # The offset that the hardware holds is the one that it would give if the string ended now.
     ending = [SILENCE if rules.silence else Beat(0, last=1)]
-    first = 1 + len(record.used) + len(record.count)
+    first = 1 + len(record.used) + len(record.filled)
     held = [machine.says(ending, first + at) for at in range(OFFSET_BITS)]
     at_first, later = map(logic.substitution, (logic.initial, logic.following))
     restarts = logic.or_(step.ends, step.forgets)
@@ -107,7 +107,7 @@ def prove_frame(machine: Machine, patterns: int, deadline: Deadline) -> None:
             words.equal(logic, later.word(held), advanced),
         ),
         ("are told", logic.and_(due, ready), words.equal(logic, record.offset, held)),
-        ("count the bytes", logic.and_(due, in_order), words.equal(logic, record.count, count)),
+        ("count the bytes", logic.and_(due, in_order), words.equal(logic, record.filled, count)),
         ("mark the end", due, logic.xor(record.used[-1], step.ends) ^ 1),
         ("name their slots", due, record.is_sound(logic)),
         ("are queued", due, logic.xor(queued, logic.any(record.used)) ^ 1),

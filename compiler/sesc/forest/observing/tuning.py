@@ -63,8 +63,8 @@ class Tuner:
         allowed = np.abs(leads) + random.exponential(self._spread, len(every))
         better = np.abs(leads_of(tried.totals, aims.classes)[0]) <= allowed
         better &= tried.leaves[every, trees] == aims.leaves
-        for kept, new in zip(points, tried, strict=True):
-            kept[better] = new[better]
+        points.rows[better], points.leaves[better] = tried.rows[better], tried.leaves[better]
+        points.totals[better] = tried.totals[better]
         return tried
 
     def _crossed(

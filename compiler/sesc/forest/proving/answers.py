@@ -134,7 +134,7 @@ class AnswerProof:
             answers = np.int64(1) * (lead + (forest.ties == "last") > thresholds)
         given = np.column_stack([raws, thresholds.view(np.uint64)])
         simulation = path.simulate(given, path.logic.cone(watched))
-        differs, astray = np.zeros((2, len(raws)), bool)
+        differs = np.zeros(len(raws), bool)
         expected = answers, *totals.T
         for field, values in zip((facts.answer, *facts.scores), expected, strict=False):
             bits = words.resized(path.answer[field.offset :][: field.width], 64, field.signed)
@@ -142,9 +142,11 @@ class AnswerProof:
         if differs.any():
             raise Found(raws[differs.argmax()], int(thresholds[differs.argmax()]))
         sums = self._sums(self._space.values(raws)).T if self._totals else ()
-        for (word, factor, offset), values in zip(self._totals, sums, strict=True):
-            astray |= factor * simulation.numbers(word) + offset != values
-        return Trial(astray, leads(forest, totals))
+        astray = np.zeros((len(raws), len(sums)), bool)
+        for at, (word, factor, offset) in enumerate(self._totals):
+            astray[:, at] = factor * simulation.numbers(word) + offset != sums[at]
+        doubted = astray if astray.shape == totals.shape else None
+        return Trial(np.asarray(astray.any(axis=1)), leads(forest, totals, doubted))
 
 
 def _as_lead(forest: Forest) -> Forest:

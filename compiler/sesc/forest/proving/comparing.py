@@ -187,10 +187,12 @@ class _Comparison:
         differs = np.not_equal(*map(_meanings, self._pair, totals))
         if differs.any():
             raise Found(raws[differs.argmax()])
-        astray = np.ones(len(raws), bool)
-        if self._alike and self._factors == (1, 1):
-            astray &= np.diff(totals[0] - totals[1]).any(axis=1)
-        return Trial(astray, np.minimum(*map(leads, self._pair, totals)))
+        if not (self._alike and self._factors == (1, 1)):
+            return Trial(np.ones(len(raws), bool), np.minimum(*map(leads, self._pair, totals)))
+        # A change that all classes share changes no answer.
+        changes = totals[0] - totals[1]
+        astray = changes != np.sort(changes)[:, [changes.shape[1] // 2]]
+        return Trial(astray.any(axis=1), leads(self._pair[0], totals[0], astray))
 
 
 def _meanings(forest: Forest, totals: Integers) -> npt.NDArray[Any]:

@@ -19,7 +19,7 @@ Flags = npt.NDArray[np.bool_]
 
 
 class Trial(NamedTuple):
-    """For each sample: whether the totals differ, and the winner's lead."""
+    """For each sample: whether the totals differ, and how far that is from changing the answer."""
 
     promising: Flags
     leads: Integers
@@ -35,11 +35,16 @@ class Found(Exception):
         self.later = later
 
 
-def leads(forest: Forest, totals: Integers) -> Integers:
+def leads(forest: Forest, totals: Integers, doubted: Flags | None = None) -> Integers:
+    """How near the winner is to a tie; or, where some classes are `doubted`, one of those is."""
     if totals.shape[1] < 2:
         return np.zeros(len(totals), np.int64)
-    ranked = np.sort(totals + np.eye(totals.shape[1], dtype=np.int64)[0] * (forest.threshold or 0))
-    return np.asarray(ranked[:, -1] - ranked[:, -2])
+    totals = totals + np.eye(totals.shape[1], dtype=np.int64)[0] * (forest.threshold or 0)
+    second, first = np.sort(totals)[:, -2:].T[:, :, None]
+    gaps = first - np.minimum(totals, second)
+    if doubted is not None:
+        gaps = np.where(doubted | ~doubted.any(axis=1, keepdims=True), gaps, gaps.max())
+    return np.asarray(gaps.min(axis=1))
 
 
 def hunt(space: Space, seeds: Raws, attempt: Callable[[Raws], Trial], deadline: Deadline) -> None:
