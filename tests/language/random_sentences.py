@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from sesc.syntax.parser import _parser
@@ -22,6 +23,7 @@ _BY_HAND = {
     "JAVA_TYPE": "List<Job>",
     "FILE": "Other.ses",
 }
+_JOINTS = "+", "-", "*", "/", "div", "mod"
 
 
 @cache
@@ -35,15 +37,14 @@ def _phrases():
 
 @cache
 def _grammar(name):
-    """Each rule's choices with their least depths, and each terminal's pattern and examples."""
-    parser, choices, depths = _parser(name), defaultdict(list), {}
-    for _ in range(30):
-        for rule in parser.rules:
-            depth = 1 + max([0, *(depths.get(x.name, 99) for x in rule.expansion if not x.is_term)])
-            depths[rule.origin.name] = min(depth, depths.get(rule.origin.name, 99))
-    for rule in parser.rules:
-        depth = max([0, *(depths[x.name] for x in rule.expansion if not x.is_term)])
-        choices[rule.origin.name].append((depth, [x.name for x in rule.expansion]))
+    """Each rule's choices with the extra words that they need, and each terminal's examples."""
+    parser, choices = _parser(name), defaultdict(list)
+    rules = [(rule.origin.name, [x.name for x in rule.expansion]) for rule in parser.rules]
+    fewest = {terminal.name: 1 for terminal in parser.terminals}
+    for rule, parts in rules * 30:
+        fewest[rule] = min(fewest.get(rule, 99), sum(fewest.get(part, 99) for part in parts))
+    for rule, parts in rules:
+        choices[rule].append((parts, sum(map(fewest.get, parts)) - fewest[rule]))
     terminals = {}
     for terminal in parser.terminals:
         short, pattern = terminal.name.split("__")[-1], re.compile(terminal.pattern.to_regexp())
@@ -59,20 +60,36 @@ def _grammar(name):
 
 
 def random_sentence(grammar, text, choose, extremes=True):
-    """A sentence with the names and numbers of `text`, and now and then an odd one."""
+    return random_phrase(grammar, "start", text, choose, extremes) + "!"
+
+
+def with_a_random_formula(text, choose):
+    """A behaviour in which one number or name has a formula after it."""
+    text = re.sub("//.*", "", text)
+    names = " ".join(re.findall(r"(?:use|parameter|set) (\w+)", text)) + " now 1 2 3"
+    found = choose.choice([*re.finditer(r"(?:set \w+ to|for time|output \w+ with) (\w+)", text)])
+    formula = random_phrase("behaviour", "sum", names, choose, True)
+    return f"{text[: found.end(1)]} {choose.choice(_JOINTS)} {formula}{text[found.end(1) :]}"
+
+
+def random_phrase(grammar, rule, text, choose, extremes):
+    """What a rule allows, with the names and numbers of `text`, and now and then an odd one."""
     choices, terminals = _grammar(grammar)
     words = re.findall(_WORD, re.sub("//.*", "", text))
     keywords = {examples[0] for pattern, examples in terminals.values() if not pattern}
     own = [word for word in words if word.lower() not in keywords] + _EXTREMES * extremes
+    steps = count()
 
-    def spelt(symbol, room):
+    def spelt(symbol):
         if symbol in terminals:
             pattern, examples = terminals[symbol]
             fitting = [*filter(pattern.fullmatch, own)] if pattern else []
             odd = extremes and choose.random() < 0.1
             return choose.choice(examples if odd or not fitting else fitting)
-        least = min(depth for depth, _ in choices[symbol])
-        parts = choose.choice([x for depth, x in choices[symbol] if depth <= max(room, least)])
-        return " ".join(spelt(part, room - choose.randint(1, 3)) for part in parts)
+        # Short choices grow likelier as the phrase grows, or formulas would never end.
+        pull = 0 if symbol in ("start", "_statement") else 1.5 + next(steps) / 30
+        parts, excesses = zip(*choices[symbol], strict=True)
+        (chosen,) = choose.choices(parts, [(1 + excess) ** -pull for excess in excesses])
+        return " ".join(map(spelt, chosen))
 
-    return spelt("start", 14) + "!"
+    return spelt(rule)

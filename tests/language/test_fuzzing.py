@@ -10,7 +10,7 @@ import pytest
 from sesc.diagnostics import Source
 from sesc.syntax.parser import parse_sentence
 from sesc.syntax.sentences import split_sentences
-from tests.language.random_sentences import random_sentence
+from tests.language.random_sentences import random_sentence, with_a_random_formula
 from tests.test_docs import FENCE
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -95,6 +95,21 @@ def test_a_sentence_too_many(cli, page, name, grammar, model, rounds=50):
         assert status == 0 or re.match(r"\S+:\d+:\d+: (error|warning): ", err)
         statuses.add(status)
     assert 1 in statuses
+
+
+@pytest.mark.parametrize("name", ["mmc/Fifo.dnl", "abp/Sender.dnl", "queue/Source.dnl"])
+def test_an_odd_formula(cli, name, rounds=20):
+    shutil.copytree((EXAMPLES / name).parent, ".", dirs_exist_ok=True)
+    (model,), choose, statuses = Path().glob("*.ses"), random.Random(name), set()
+    for _ in range(rounds):
+        Path(Path(name).name).write_text(
+            with_a_random_formula((EXAMPLES / name).read_text(), choose)
+        )
+        for words in ("compile", model, "--target", "verilog"), ("run", model, "--until", 20):
+            status, _, err = cli(*words)
+            assert status == 0 or re.search(r"\S+:\d+:\d+: error: ", err)
+            statuses.add(status)
+    assert statuses == {0, 1}
 
 
 @pytest.mark.parametrize("grammar", ["ses", "pes", "behaviour", "automaton", "forest"])
