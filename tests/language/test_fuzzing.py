@@ -50,6 +50,7 @@ TARGETS = {
 TAUGHT = [
     ("forests", "loan.ses", "forest", "loan.ses"),
     ("forests", "packets.ses", "forest", "packets.ses"),
+    ("forests", "panel.ses", "forest", "panel.ses"),
     ("automata", "door.ses", "automaton", "door.ses"),
     ("behaviours", "Desk.dnl", "behaviour", "Desk.dnl"),
     ("language", "Till.dnl", "behaviour", "Shop.ses"),

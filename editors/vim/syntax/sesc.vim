@@ -1,24 +1,24 @@
 if exists("b:current_syntax") | finish | endif
 
 syntax case ignore
-syntax keyword sescKeyword absent acceptor accepts add additional adds after all among and anything
-syntax keyword sescKeyword are as asks at be before behave behaves binned bit but by byte bytes
-syntax keyword sescKeyword calibrates called can cells chooses class classes clipped code collect
-syntax keyword sescKeyword come counted counts decide default div do documentation each else end
-syntax keyword sescKeyword entity errors estimates event eventually external false files first for
-syntax keyword sescKeyword forest from generates generator gives go goes greater greatest group
-syntax keyword sescKeyword groups has have hold holds if in indexed inherit initialize input inputs
-syntax keyword sescKeyword internal is item its last least leaves less let library like list made
-syntax keyword sescKeyword maps match merge mergeall missing mod model more most moves multiplicity
-syntax keyword sescKeyword name node not nothing number of offset on one or other out output over
-syntax keyword sescKeyword parameter passivate past pattern perspective plus power probabilities
-syntax keyword sescKeyword prune pruned queue random range reads receive receives record refuses
-syntax keyword sescKeyword relation remove repeated report rest restructure room rounded rows run
-syntax keyword sescKeyword sample samples saturating scores select send sends ses set shares show
-syntax keyword sescKeyword sigmoid slope start starting starts state steps stop stops subtracts
-syntax keyword sescKeyword take takes than then threshold through ties time times to total tree
-syntax keyword sescKeyword trees true type under up use using values variables votes when where
-syntax keyword sescKeyword whether with within wrapping write xml zero
+syntax keyword sescKeyword absent acceptor accepts add additional adds after alike all among and
+syntax keyword sescKeyword anything are as asks at be before behave behaves binned bit but by byte
+syntax keyword sescKeyword bytes calibrates called can cells chooses class classes clipped code
+syntax keyword sescKeyword collect come counted counts decide default div do documentation each
+syntax keyword sescKeyword else end entity errors estimates event eventually external false files
+syntax keyword sescKeyword first for forest from generates generator gives go goes greater greatest
+syntax keyword sescKeyword group groups has have hold holds if in indexed inherit initialize input
+syntax keyword sescKeyword inputs internal is item its last least leaves less let library like list
+syntax keyword sescKeyword made maps match merge mergeall missing mod model more most moves
+syntax keyword sescKeyword multiplicity name node not nothing number of offset on one or other out
+syntax keyword sescKeyword output over parameter passivate past pattern perspective plus power
+syntax keyword sescKeyword probabilities prune pruned queue random range reads receive receives
+syntax keyword sescKeyword record relation remove repeated report rest restructure room rounded
+syntax keyword sescKeyword rows run sample samples saturating scales scores select send sends ses
+syntax keyword sescKeyword set shares show sigmoid slope start starting starts state steps stop
+syntax keyword sescKeyword stops subtracts take takes than then threshold through ties time times
+syntax keyword sescKeyword to together total tree trees true type under up use using values
+syntax keyword sescKeyword variables votes when where whether with within wrapping write xml zero
 syntax case match
 syntax match sescName "\<\u\w*"
 syntax match sescNumber "\<\d\+\(\.\d\+\)\?\([eE][-+]\?\d\+\)\?\>"
