@@ -32,3 +32,8 @@ def test_a_bad_call_gives_its_cause_first(cli, words, says):
 def test_another_kind_of_file_is_named(cli, name, content, hint):
     Path(name).write_bytes(content)
     assert hint in cli("check", name).err
+
+
+def test_a_fault_of_the_whole_model_names_its_file(cli):
+    Path("G.ses").write_text("G is a generator over a! G starts in s and stops in t!")
+    assert "\nG.ses:1:1: error: G has nothing to say" in cli("run", "G.ses").err

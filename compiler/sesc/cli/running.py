@@ -18,9 +18,12 @@ def run_command(arguments: argparse.Namespace, output_options: Container[str]) -
             warnings.simplefilter("default", SescWarning)
             warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
             return _run(arguments, output_options)
-    except SescError as error:
+    except UsageError as error:
         print(error, file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
+        return 2
+    except SescError as error:
+        for diagnostic in error.diagnostics:
+            _say(_placed(diagnostic, arguments))
     except files.OutputError as error:
         _say(Diagnostic(error.cause, Place(str(error.path)), error.hint, error.code))
     except SimulationError as error:
@@ -55,6 +58,14 @@ def _run(arguments: argparse.Namespace, output_options: Container[str]) -> int:
         for path in outputs:
             files.check_output(path)
         return int(arguments.run(arguments))
+
+
+def _placed(diagnostic: Diagnostic, arguments: argparse.Namespace) -> Diagnostic:
+    """A fault of a model as a whole stands at the start of its file."""
+    one_model = "model" in arguments and "other" not in arguments
+    if diagnostic.where or not one_model or diagnostic.code == "missing-package":
+        return diagnostic
+    return diagnostic._replace(where=Place(str(arguments.model)))
 
 
 def _say(diagnostic: Diagnostic) -> None:
