@@ -172,6 +172,15 @@ def test_long_wires_are_in_the_warning_about_the_clock(crowded):
         sesc.regex("ab", search=True).verilog(bytes=16, clock=200)
 
 
+@pytest.mark.parametrize(
+    "options", [{"bytes": 2}, {"bytes": 8, "clock": 100}, {"bytes": 4, "flows": 2}], ids=str
+)
+def test_a_loop_that_ends_a_pattern(options):
+    patterns, rng = [b"a*", b".*ba+", b"(b|11|a1b)[a1]*", b"1a+ba+"], random.Random(0)
+    strings = [bytes(rng.choices(b"aaab1", k=rng.randint(0, 11))) for _ in range(300)]
+    check_results(patterns, sesc.regex(patterns), strings, False, rng, **options)
+
+
 def test_a_string_does_not_go_on_from_the_one_before():
     patterns = [b"ab", b"a" * 20 + b"b", b"a..b"]
     strings = [b"a" * 32, b"b", b"a" * 16, b"a" * 19 + b"b", b"a" * 32, b"11b", b"a" * 20 + b"b"]

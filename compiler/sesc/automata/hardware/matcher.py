@@ -73,6 +73,8 @@ class Matcher:
                 signal = self._gap_logic.open(state, signal)
             elif automaton.successors[state] == {state: ANY}:
                 signal.after_beat = partial(self._ever_entered, state)
+            elif [*automaton.successors[state]] == [state] and 1 < self._history.lanes <= NARROW:
+                signal.after_beat = partial(self._entered_and_stayed, state)
             elif state in self._loops and self._history.feed.ragged:
                 signal.after_beat = partial(signal.at, self._history.lanes - 1)
             self._signals[state] = signal
@@ -84,7 +86,8 @@ class Matcher:
             self._way(term, position) for term in terms if term.source not in but_from
         )
 
-    def _way(self, term: Term, position: int) -> Net:
+    def _way(self, term: Term, position: int, also: Net | None = None) -> Net:
+        """With `also`, that and the bytes are one test, which like ways can share."""
         source, run = term
         before, words = position - len(run), self._words
         pieces = [tuple(piece) for _, piece in groupby(run)]
@@ -101,7 +104,7 @@ class Matcher:
             for part in [piece] if len(piece) >= LONG_RUN else [piece[:1]] * len(piece):
                 before += len(part)
                 tests.append(words.ends(part, before))
-        return self._c.all([earlier, *tests])
+        return self._c.all([earlier, *([self._c.all([*tests, also])] if also else tests)])
 
     def _long_ago(self, state: int, position: int) -> Net:
         """A state from a shift register that is never cleared, so LUTs or RAM can hold it.
@@ -122,6 +125,18 @@ class Matcher:
         entries = [c.all([self._entry(state, n, [state]), k]) for n, k in kept]
         # As a gate of their own, the entries are outside the loop, and so can be pipelined.
         return c.any([signal.at(-1), *([c.any(entries)] if self._pipelined else entries)])
+
+    def _entered_and_stayed(self, state: int) -> Net:
+        """Nor does a loop that leads nowhere, as at the end of a number."""
+        c, last = self._c, self._history.feed.last_lane
+        kept = [c.not_(c.below(last, lane - 1)) for lane in range(self._history.lanes)]
+        symbols = self._automaton.successors[state][state]
+        terms = [term for term in self._plan.terms[state] if term.source != state]
+        ways, stays = [], c.net(1)
+        for lane in reversed(range(len(kept))):
+            ways += [self._way(term, lane, c.all([kept[lane], stays])) for term in terms]
+            stays = c.all([c.any([self._words.test(symbols, lane), c.not_(kept[lane])]), stays])
+        return c.any([c.any(ways), c.all([self._signals[state].at(-1), stays])])
 
     def _through_loop(self, state: int, lane: int) -> Net:
         loop = self._loops[state]
