@@ -11,11 +11,8 @@ from sesc.syntax.parser import _parser
 ROOT = Path(__file__).resolve().parents[2]
 _WORD = r'"[^"\n]*"|\w+(?:\.\d+)?|\S'
 _EXTREMES = ["0", "1", "2", "-1", "0.5", "1.e999", "1.e-999", "9" * 30, "infinity", '""', '"é"']
-# Words that the lexer tells apart only by what follows them, and those that no page has.
+# Examples of the terminals that no phrase of the manual fits.
 _BY_HAND = {
-    "_BIT": "bit",
-    "_TREE": "tree",
-    "_FURTHER_ACTION": "and",
     "_COMMA_BEFORE_A_QUOTATION": ",",
     "_POSSESSIVE": "'s",
     "_DONT": "don't",
@@ -50,6 +47,8 @@ def _grammar(name):
         short, pattern = terminal.name.split("__")[-1], re.compile(terminal.pattern.to_regexp())
         if terminal.pattern.type == "str":
             terminals[terminal.name] = None, [terminal.pattern.value]
+        elif before := re.match(r"([a-z]+)\??(\\b)?\(\?=", terminal.pattern.value):
+            terminals[terminal.name] = None, [before[1]]
         elif word := _BY_HAND.get(short) or _BY_HAND.get(f"_{short}"):
             terminals[terminal.name] = None, [word]
         else:
