@@ -175,6 +175,27 @@ def pulled_back(
     return pulled
 
 
+def pulled_limits(columns: Sequence[Column], which: Indices, limits: Floats) -> Floats:
+    """`pulled_back` for tests of 'at most', in arrays. NaN where the result is no such test."""
+    used = np.flatnonzero(np.bincount(which)).tolist()
+    limits, simple = limits.copy(), np.zeros(len(columns), bool)
+    simple[used] = [all(isinstance(s, Monotone) for s in columns[at].steps) for at in used]
+    for depth in range(1, max((len(columns[at].steps) for at in used), default=0) + 1):
+        by_view: dict[View, dict[int, int]] = defaultdict(dict)
+        for at in used:
+            steps = columns[at].steps
+            if simple[at] and depth <= len(steps) and isinstance(step := steps[-depth], Monotone):
+                by_view[step.view][at] = step.column
+        for view, members in by_view.items():
+            seen_as = np.full(len(columns), -1)
+            seen_as[list(members)] = list(members.values())
+            tests = np.flatnonzero((seen_as[which] >= 0) & ~np.isnan(limits))
+            asked = np.append(limits[tests], [math.nan] * len(members))
+            cuts = _last_at_most(view, asked, seen_as[np.append(which[tests], list(members))])
+            limits[tests], simple[list(members)] = cuts[: len(tests)], np.isnan(cuts[len(tests) :])
+    return np.where(simple[which], limits, math.nan)
+
+
 def _through(view: View, groups: list[tuple[int, list[Test]]]) -> list[list[Test]]:
     """A view's columns are searched together, since each call of it may be slow."""
     columns: list[int] = []

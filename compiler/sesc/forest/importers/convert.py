@@ -11,10 +11,10 @@ import numpy.typing as npt
 from sesc.diagnostics import UsageError, listed, warn
 from sesc.forest.importers.ensemble import Ensemble, Member, SourceTree, damaged
 from sesc.forest.importers.features import absent_cells
-from sesc.forest.importers.questions import Restated, restate
+from sesc.forest.importers.questions import Splits, restate
 from sesc.forest.importers.scores import MemberScores, Scores, round_scores
 from sesc.forest.importers.stages import Units, Winner
-from sesc.forest.ir import Feature, Forest, Group, Leaf, Node, Split, Tree
+from sesc.forest.ir import Feature, Forest, Group, Leaf, Node, NodeTable, Question, Split, Tree
 from sesc.forest.links import threshold_by
 from sesc.forest.steps import Curve, Integers, Step
 from sesc.ir.inspection import compiler_pass
@@ -46,7 +46,7 @@ def with_meaning(forest: Forest, ensemble: Ensemble, scores: Scores) -> Forest:
 class _Builder:
     """Numbers the trees and the groups as it meets them."""
 
-    def __init__(self, blank: Forest, questions: Iterable[Mapping[int, Restated]]) -> None:
+    def __init__(self, blank: Forest, questions: Iterable[Splits]) -> None:
         self._blank, self._questions = blank, iter(questions)
         self._trees: list[Tree] = []
         self._groups: list[Group] = []
@@ -61,7 +61,8 @@ class _Builder:
             if tree.levels:
                 self._add_table(tree, padded[2:])
             else:
-                self._add_tree(_nodes(tree, next(self._questions), padded))
+                questions = next(self._questions)
+                self._add_tree(_table(tree, questions, padded) or _nodes(tree, questions, padded))
         trees, groups = tuple(self._trees[first_tree:]), tuple(self._groups[first_group:])
         return with_meaning(replace(self._blank, trees=trees, groups=groups), ensemble, scores)
 
@@ -139,12 +140,30 @@ def _within(indices: npt.NDArray[np.intp], size: int) -> bool:
     return bool(((indices >= 0) & (indices < size)).all())
 
 
-def _nodes(
-    tree: SourceTree, questions: Mapping[int, Restated], scores: Integers, root: int = 0
-) -> dict[int, Node]:
+def _table(tree: SourceTree, questions: Splits, scores: Integers) -> NodeTable | None:
+    """The nodes in arrays, if they ask only 'at most' and each follows its one parent."""
+    size, splits = len(tree.yes), tree.yes >= 0
+    yes, no = (np.where(splits, side, 0).astype(np.int32) for side in (tree.yes, tree.no))
+    numbers = np.arange(size, dtype=np.int32)
+    children = np.sort(np.append(yes[splits], no[splits]))
+    in_order = (np.minimum(yes, no) > numbers)[splits].all()
+    if questions.others or not in_order or not np.array_equal(children, numbers[1:]):
+        return None
+    leaves: dict[tuple[int, ...], int] = {}
+    part = np.full(size, -1, np.int32)
+    part[~splits] = [leaves.setdefault(row, len(leaves)) for row in map(tuple, scores.tolist())]
+    feature, limit = questions.feature.astype(np.int32), np.where(splits, questions.limit, 0)
+    return NodeTable(
+        numbers, feature, limit, questions.missing, yes, no, part, [*map(Leaf, leaves)]
+    )
+
+
+def _nodes(tree: SourceTree, questions: Splits, scores: Integers, root: int = 0) -> dict[int, Node]:
     """The nodes that the root reaches, under the library's own numbers."""
     rows = dict(zip(np.flatnonzero(tree.yes < 0).tolist(), scores.tolist(), strict=False))
     yes, no = tree.yes.tolist(), tree.no.tolist()
+    features, limits = questions.feature.tolist(), questions.limit.tolist()
+    missing = questions.missing.tolist()
     nodes: dict[int, Node] = {}
     leaves: dict[tuple[int, ...], Leaf] = {}
     reached = {root}
@@ -155,7 +174,10 @@ def _nodes(
             row = tuple(rows[node])
             nodes[node] = leaves.get(row) or leaves.setdefault(row, Leaf(row))
         else:
-            question, opposite = questions[node]
+            question, opposite = questions.others.get(node) or (
+                Question.at_most(features[node], limits[node], missing[node]),
+                False,
+            )
             children = (no[node], yes[node]) if opposite else (yes[node], no[node])
             nodes[node] = Split(question, *children)
             reached.update(children)

@@ -3,13 +3,15 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from sesc.forest.ir import Feature, Leaf, Question, Split, Tree
+from sesc.forest.importers.columns import Indices
+from sesc.forest.importers.plain_probes import PlainTrees, Steps, is_plain
+from sesc.forest.ir import Feature, Forest, Leaf, Question, Split, Tree
 from sesc.forest.types import Floats
 
 Usable = Callable[[int, Floats], npt.NDArray[np.bool_]]
@@ -23,56 +25,61 @@ _SHARE_MISSING = 0.05
 _CELLS_AT_ONCE = 1 << 20
 
 
-class _Steps(NamedTuple):
-    """Each step sets one feature, after the earlier step `parent`, or after none if that is -1."""
-
-    parent: npt.NDArray[np.intp]
-    feature: npt.NDArray[np.intp]
-    value: Floats
-
-
 class Probes:
-    def __init__(
-        self, features: Sequence[Feature], questions: Sequence[Question], usable: Usable
-    ) -> None:
+    """Plain trees, which are most, are followed in arrays. Any other is followed node by node."""
+
+    def __init__(self, forest: Forest, usable: Usable) -> None:
         self._random = np.random.default_rng(0)
         self._choices: list[Floats] = []
         self._missing: list[bool] = []
         # The values beside each question's edges, and those that no row has tried there yet.
         self._edges: dict[Question, tuple[list[float], list[float]]] = {}
+        self._plain = plain = PlainTrees([tree for tree in forest.trees if is_plain(tree)])
+        others = (tree for tree in forest.trees if tree.number not in plain.spans)
         asked = defaultdict(list)
-        for question in questions:
+        for question in dict.fromkeys(each for tree in others for each in tree.questions()):
             asked[question.feature].append(question)
-        for number, feature in enumerate(features):
-            self._add_feature(number, feature, asked[number], usable)
+        features, limits, missing = plain.questions()
+        bounds = features.searchsorted(np.arange(len(forest.features) + 1)).tolist()
+        for number, feature in enumerate(forest.features):
+            own = limits[bounds[number] : bounds[number + 1]]
+            self._add_feature(number, feature, asked[number], own, usable)
+        plain.plan(forest.features, self._choices, np.array(self._missing))
+        self.questions = len(limits)
+        if self._edges:
+            also = map(Question.at_most, features.tolist(), limits.tolist(), missing.tolist())
+            self.questions = len({*also, *self._edges})
         self._pool, self._sizes = np.concatenate(self._choices), [*map(len, self._choices)]
         self._starts = np.cumsum([0, *self._sizes[:-1]])
 
     def random_rows(self, count: int) -> Floats:
         """Rows whose values are drawn from beside the thresholds."""
-        draws = self._random.random((2, count, len(self._sizes)))
-        rows = self._pool[self._starts + (draws[0] * self._sizes).astype(np.intp)]
-        return np.where((draws[1] < _SHARE_MISSING) & self._missing, np.nan, rows)
+        draws = self._random.random((count, len(self._sizes))) * self._sizes
+        places = draws.astype(np.intp)
+        gaps = (draws - places < _SHARE_MISSING) & self._missing
+        return np.where(gaps, np.nan, self._pool.take(self._starts + places))
 
     def rows(self, tree: Tree, reached: Collection[int]) -> Iterator[Floats]:
         """Rows for each leaf that is not yet `reached`, and each value that is not yet tried."""
-        steps, wanted = self._plan(tree, reached)
+        if tree.number in self._plain.spans:
+            steps, wanted = self._plain.steps, self._plain.wanted(tree.number, reached)
+        else:
+            steps, wanted = self._plan(tree, reached)
         size = max(1, _CELLS_AT_ONCE // len(self._sizes))
         for start in range(0, len(wanted), size):
-            at = np.array(wanted[start : start + size])
-            rows, which = self.random_rows(len(at)), np.arange(len(at))
-            free = np.ones(rows.shape, bool)
-            # From each row's last step to its first, so that the last to set a feature stands.
+            at = wanted[start : start + size]
+            rows, path = self.random_rows(len(at)), []
+            cells = np.arange(len(at)) * rows.shape[1]
             while (going := at >= 0).any():
-                at, which = at[going], which[going]
-                features = steps.feature[at]
-                fresh = free[which, features]
-                rows[which[fresh], features[fresh]] = steps.value[at[fresh]]
-                free[which, features] = False
+                at, cells = at[going], cells[going]
+                path.append((cells + steps.feature[at], steps.value[at]))
                 at = steps.parent[at]
+            # From each row's first step to its last, so that the last to set a feature stands.
+            for places, values in reversed(path):
+                rows.ravel()[places] = values
             yield rows
 
-    def _plan(self, tree: Tree, reached: Collection[int]) -> tuple[_Steps, list[int]]:
+    def _plan(self, tree: Tree, reached: Collection[int]) -> tuple[Steps, Indices]:
         """The steps down every path, and those at which a row is wanted."""
         nodes = tree.nodes
         edges = {n: self._edges[node.question] for n, node in nodes.items() if type(node) is Split}
@@ -109,7 +116,7 @@ class Probes:
                     steps.append((last, feature, every[least] if least < len(every) else math.nan))
                 pending.append((child, {**left, feature: side}, len(steps) - 1, bool(trying)))
         table = np.array(steps, "i8, i8, f8")
-        return _Steps(table["f0"], table["f1"], table["f2"]), wanted
+        return Steps(table["f0"], table["f1"], table["f2"]), np.array(wanted, np.intp)
 
     def _values(
         self, nodes: Mapping[int, Any], edges: Mapping[int, tuple[list[float], list[float]]]
@@ -123,13 +130,20 @@ class Probes:
         return values, bits
 
     def _add_feature(
-        self, number: int, feature: Feature, questions: list[Question], usable: Usable
+        self,
+        number: int,
+        feature: Feature,
+        questions: list[Question],
+        limits: Floats,
+        usable: Usable,
     ) -> None:
         kind = feature.type
         ends = np.array([pair for q in questions for pair in q.ranges]).reshape(-1, 2)
         near = np.column_stack([kind.before(ends[:, 0]), ends, kind.after(ends[:, 1])])
         common = feature.categories.codes if feature.categories else _COMMON_VALUES
-        choices = np.union1d(near, common) + 0.0
+        choices = (
+            np.unique(np.concatenate([near.ravel(), limits, kind.after(limits), common])) + 0.0
+        )
         highest = common[-1] if feature.categories else kind.highest
         choices = choices[np.isfinite(choices) & (kind.lowest <= choices) & (choices <= highest)]
         kept = usable(number, np.append(choices, np.nan) if kind.floating else choices)

@@ -2,26 +2,70 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
-from sesc.forest.importers.columns import Column, Test, Values, pulled_back
+from sesc.forest.importers.columns import Column, Indices, Test, Values, pulled_back, pulled_limits
 from sesc.forest.importers.ensemble import Ensemble, SourceTree
 from sesc.forest.importers.features import columns_by_feature, value_of_each_code
 from sesc.forest.ir import Categories, Feature, Question
 from sesc.forest.ranges import EVERYTHING, union
-from sesc.forest.types import MOST_BITS, InputType
+from sesc.forest.types import MOST_BITS, Floats, InputType
 
 # A question, and whether it is the opposite of the library's, so that the branches change places.
 Restated = tuple[Question, bool]
 
 
-def restate(ensemble: Ensemble, features: Sequence[Feature]) -> list[dict[int, Restated]]:
+class Splits(NamedTuple):
+    """By node, a tree's questions of 'at most'. The limit is NaN at a leaf, and at the `others`."""
+
+    feature: Indices
+    limit: Floats
+    missing: npt.NDArray[np.bool_]
+    others: Mapping[int, Restated]
+
+
+def restate(ensemble: Ensemble, features: Sequence[Feature]) -> list[Splits]:
     """For each tree, the question of each split."""
+    trees = ensemble.trees
+    splits = np.concatenate([tree.yes >= 0 for tree in trees])
+    columns = np.where(splits, np.concatenate([tree.column for tree in trees]), 0)
+    ends = np.cumsum([0, *(len(tree.yes) for tree in trees)]).tolist()
+    plain = splits.copy()
+    plain[[end + node for end, tree in zip(ends, trees, strict=False) for node in tree.ranges]] = (
+        False
+    )
+    read = np.array([column.feature for column in ensemble.columns])[columns]
+    plain &= np.array([not feature.categories for feature in features])[read]
+    keys = np.empty(np.count_nonzero(plain), complex)
+    keys.real, keys.imag = columns[plain], np.concatenate([tree.limit for tree in trees])[plain]
+    distinct, which = np.unique(keys, return_inverse=True)
+    limits = np.full(len(plain), math.nan)
+    limits[plain] = pulled_limits(ensemble.columns, distinct.real.astype(int), distinct.imag)[which]
+    for kind in {feature.type for feature in features}:
+        own = np.array([feature.type == kind for feature in features])[read]
+        beyond = np.abs(limits[own]) >= (math.inf if kind.floating else 2**MOST_BITS * kind.step)
+        limits[own] = np.where(beyond, math.nan, kind.floor(limits[own]) + 0.0)
+    missing = np.concatenate([tree.missing for tree in trees]).astype(bool)
+    missing &= np.array([feature.type.floating for feature in features])[read]
+    spans = [slice(*pair) for pair in pairwise(ends)]
+    left = splits & np.isnan(limits)
+    others = _restated(ensemble, features, [np.flatnonzero(left[span]) for span in spans])
+    return [
+        Splits(read[s], limits[s], missing[s], own) for s, own in zip(spans, others, strict=True)
+    ]
+
+
+def _restated(
+    ensemble: Ensemble, features: Sequence[Feature], splits: Sequence[Indices]
+) -> list[dict[int, Restated]]:
+    """Some splits of each tree, whatever they ask."""
     numbers: defaultdict[int, dict[Test, int]] = defaultdict(dict)
-    numbered = [_numbered(tree, numbers) for tree in ensemble.trees]
+    numbered = [_numbered(*pair, numbers) for pair in zip(ensemble.trees, splits, strict=True)]
     tests = {column: list(distinct) for column, distinct in numbers.items()}
     restated: dict[int, list[Restated]] = {}
     grouped = columns_by_feature(ensemble)
@@ -39,7 +83,11 @@ def restate(ensemble: Ensemble, features: Sequence[Feature]) -> list[dict[int, R
 def tests_of_features(ensemble: Ensemble, features: Collection[int]) -> list[tuple[int, Test]]:
     """For each split that reads one of some features, that feature and the test of a float64."""
     numbers: defaultdict[int, dict[Test, int]] = defaultdict(dict)
-    splits = [split for tree in ensemble.trees for split in _numbered(tree, numbers)]
+    splits = [
+        split
+        for tree in ensemble.trees
+        for split in _numbered(tree, np.flatnonzero(tree.yes >= 0), numbers)
+    ]
     columns = ensemble.columns
     tests = {at: list(each) for at, each in numbers.items() if columns[at].feature in features}
     pulled = pulled_back(columns, tests)
@@ -47,10 +95,9 @@ def tests_of_features(ensemble: Ensemble, features: Collection[int]) -> list[tup
 
 
 def _numbered(
-    tree: SourceTree, numbers: defaultdict[int, dict[Test, int]]
+    tree: SourceTree, splits: Indices, numbers: defaultdict[int, dict[Test, int]]
 ) -> list[tuple[int, int, int]]:
-    """Each split, with its column and the number of its test among that column's."""
-    splits = np.flatnonzero(tree.yes >= 0)
+    """Each of some splits, with its column and the number of its test among that column's."""
     arrays = splits, tree.column[splits], tree.limit[splits], tree.missing[splits]
     found = []
     for node, column, limit, missing in zip(*(array.tolist() for array in arrays), strict=True):

@@ -246,6 +246,8 @@ class Referee:
             return np.column_stack(cells)
         import pandas as pd
 
+        if names is not None and kinds in ({"float32"}, {"float64"}):
+            return pd.DataFrame(np.column_stack(cells), columns=list(names), copy=False)
         series = [pd.Series(column, dtype=column.dtype) for column in cells]
         return pd.concat(series, axis=1, keys=range(len(cells)) if names is None else list(names))
 

@@ -31,8 +31,8 @@ def self_check(ensemble: Ensemble, forest: Forest) -> str:
     if isinstance(library, str):
         return f"not checked against its library, since {library}"
     referee = Referee(ensemble, library, forest.features)
-    questions = forest.questions()
-    check = _Check(Probes(forest.features, questions, referee.usable))
+    probes = Probes(forest, referee.usable)
+    check = _Check(probes)
     check.whole(ensemble, forest, referee, library)
     for kind in dict.fromkeys(moves.rows for moves in forest.moves):
         check.moves(forest, referee, kind)
@@ -41,7 +41,7 @@ def self_check(ensemble: Ensemble, forest: Forest) -> str:
     return (
         f"checked against {library.name}: the same {compared} on {counted(check.rows, 'row')}, "
         f"which reach {counted(check.leaves, 'leaf', 'leaves')} "
-        f"and both sides of {counted(len(questions), 'question')}"
+        f"and both sides of {counted(probes.questions, 'question')}"
     )
 
 
@@ -79,7 +79,7 @@ class _Check:
                 some = slice(first, first + size)
                 part = replace(forest, trees=forest.trees[some], threshold=None, calibration=None)
                 predictor = Predictor(part)
-                self._cover(referee, predictor, library.part(some))
+                self._cover(referee, predictor, library.part(some), _ROWS_AT_ONCE)
                 totals = totals + predictor.totals(rows) - part.intercepts
             self._compare(referee, forest, rows, totals, library.run)
         else:
@@ -106,11 +106,16 @@ class _Check:
         if len(rows) and ("sparse" not in kind or other.takes(rows[:2])):
             self._compare(other, forest, rows, Predictor(forest).totals(moved), None, moved)
 
-    def _cover(self, referee: Referee, predictor: Predictor, run: Runner) -> None:
-        """A row that is made for one tree reaches leaves of the others, which then need none."""
+    def _cover(
+        self, referee: Referee, predictor: Predictor, run: Runner, first: int = 4 * _RANDOM_ROWS
+    ) -> None:
+        """A row that is made for one tree reaches leaves of the others, which then need none.
+
+        The `first` batch has at least so many rows, and later ones grow.
+        """
         forest = predictor.forest
         reached: list[set[int]] = [set() for _ in forest.trees]
-        for rows in self._batches(forest, reached):
+        for rows in self._batches(forest, reached, first):
             leaves, totals = predictor.leaves_and_totals(rows)
             self._compare(referee, forest, rows, totals, run)
             for known, column in zip(reached, leaves.T, strict=True):
@@ -135,8 +140,8 @@ class _Check:
         self.rows += len(rows)
         self.compared_scores |= referee.compared_scores
 
-    def _batches(self, forest: Forest, reached: list[set[int]]) -> Iterator[Floats]:
-        waiting, enough = [self._probes.random_rows(_RANDOM_ROWS)], 4 * _RANDOM_ROWS
+    def _batches(self, forest: Forest, reached: list[set[int]], enough: int) -> Iterator[Floats]:
+        waiting = [self._probes.random_rows(_RANDOM_ROWS)]
         for tree, leaves in zip(forest.trees, reached, strict=True):
             for rows in self._probes.rows(tree, leaves):
                 waiting.append(rows)

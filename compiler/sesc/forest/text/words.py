@@ -7,11 +7,13 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+import numpy as np
+import numpy.typing as npt
 from lark import Token
 
 from sesc.diagnostics import SescError, listed
 from sesc.forest.ir import Label
-from sesc.forest.types import InputType
+from sesc.forest.types import Floats, InputType
 from sesc.syntax.parser import quote, span_of, unquote
 from sesc.syntax.sentences import Sentence
 
@@ -91,6 +93,16 @@ def spell_number(value: float, kind: InputType | None = None) -> str:
         short = kind.shortest(value)
         value = short if _FLOAT32.unpack(_FLOAT32.pack(short))[0] == value else value
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def spell_each(values: Floats, narrow: npt.NDArray[np.bool_]) -> list[str]:
+    """`spell_number` of many values, of which the `narrow` are float32."""
+    exact, values = values[narrow].astype(np.float32), values + 0.0
+    short = np.array([*map(float, exact.astype(str).tolist())])
+    with np.errstate(over="ignore"):
+        values[narrow] = np.where(short.astype(np.float32) == exact, short + 0.0, values[narrow])
+    spelt = (repr(value).removesuffix(".0") for value in values.tolist())
+    return [f"{text}inity" if text[-1] == "f" else text for text in spelt]
 
 
 def spell_numbers(numbers: Iterable[str]) -> str:

@@ -5,15 +5,35 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+import numpy as np
+
 from sesc.diagnostics import listed
-from sesc.forest.ir import Calibration, Feature, Forest, Leaf, Question, Split, Timing, Tree
+from sesc.forest.ir import (
+    Calibration,
+    Feature,
+    Forest,
+    Leaf,
+    NodeTable,
+    Question,
+    Split,
+    Timing,
+    Tree,
+)
 from sesc.forest.links import threshold_probability
 from sesc.forest.text.features import category_words, spell_declaration
 from sesc.forest.text.groups import spell_group
 from sesc.forest.text.phrases import MOST_ASKED_BITS
 from sesc.forest.text.precision import spell_precision
 from sesc.forest.text.tree_reader import MOST_TABLE_QUESTIONS
-from sesc.forest.text.words import long_list, spell_label, spell_name, spell_number, spell_numbers
+from sesc.forest.text.words import (
+    long_list,
+    spell_each,
+    spell_label,
+    spell_name,
+    spell_number,
+    spell_numbers,
+)
+from sesc.forest.types import FLOAT32
 
 
 def forest_text(forest: Forest) -> str:
@@ -55,6 +75,9 @@ class _Writer:
         self.forest = forest
         self.labels = [spell_label(label) for label in forest.classes]
         self.suffixes = [f" for {label}" for label in self.labels] or [""]
+        self.names = [spell_name(feature.name) for feature in forest.features]
+        self.narrow = np.array([feature.type == FLOAT32 for feature in forest.features])
+        self.coded = np.array([bool(feature.categories) for feature in forest.features])
         self.questions: dict[Question, str] = {}
         self.outcomes: dict[Leaf, str] = {}
 
@@ -106,6 +129,9 @@ class _Writer:
         if table := self._table(tree):
             yield table
             return
+        if isinstance(tree.nodes, NodeTable) and (lines := self._plain(tree.number, tree.nodes)):
+            yield from lines
+            return
         # The text always starts a tree at node 0.
         swapped = {tree.root: 0, 0: tree.root}
         for number, node in tree.nodes.items():
@@ -120,6 +146,43 @@ class _Writer:
             else:
                 said = self.outcomes.get(node) or self.outcomes.setdefault(node, self._leaf(node))
             yield f"In tree {tree.number}, node {swapped.get(number, number)} {said}"
+
+    def _plain(self, tree: int, table: NodeTable) -> list[str] | None:
+        """The same lines straight from the arrays, if the only questions are thresholds."""
+        splits, parts = table.part < 0, table.used_parts()
+        features = table.feature[splits]
+        if table.numbers[0] or self.coded[features].any():
+            return None
+        leaves = [part for part in parts if isinstance(part, Leaf)]
+        if len(leaves) < len(parts):
+            return None
+        for leaf in set(leaves).difference(self.outcomes):
+            self.outcomes[leaf] = self._leaf(leaf)
+        said = dict(
+            zip(
+                dict.fromkeys(table.part[~splits].tolist()),
+                map(self.outcomes.get, leaves),
+                strict=True,
+            )
+        )
+        arrays = (
+            features,
+            table.missing[splits],
+            *(table.numbers[x[splits]] for x in (table.yes, table.no)),
+        )
+        asks = (
+            f"asks whether {self.names[feature]} is at most {limit}{' or missing' * missing}, "
+            f"then goes to {yes}, else to {no}"
+            for limit, feature, missing, yes, no in zip(
+                spell_each(table.limit[splits], self.narrow[features]),
+                *(array.tolist() for array in arrays),
+                strict=True,
+            )
+        )
+        return [
+            f"In tree {tree}, node {number} {next(asks) if part < 0 else said[part]}"
+            for number, part in zip(table.numbers.tolist(), table.part.tolist(), strict=True)
+        ]
 
     def _table(self, tree: Tree) -> str | None:
         """One sentence for a tree that asks the same questions on every path."""

@@ -184,6 +184,9 @@ def _part(model: Any, some: slice) -> Runner:
     def run(table: Any) -> Answers:
         if not hasattr(model, "classes_"):
             return Answers(None, part.predict(table) * part.n_estimators / len(model.estimators_))
+        if type(model).predict.__module__.startswith("sklearn."):
+            # Its label is no more than its greatest probability, which it would work out again.
+            return Answers(None, part.predict_proba(table))
         return estimator_answers(part, table)
 
     return run
