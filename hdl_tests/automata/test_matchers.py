@@ -1,6 +1,7 @@
 """Matchers in Verilog against Python's `re` and the DEVS model."""
 
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import sesc
 from hdl_tests.linting import lint
 from sesc.automata.checking import run_strings
+from sesc.automata.hardware import floorplan
+from sesc.hardware.cost.synthesis import count_luts
 from tests.automata.samples import expected, fowler_cases, random_acceptor, random_strings
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "automata"
@@ -47,6 +50,20 @@ def test_options_verify(cli, options):
     hardware = options.removesuffix(" --simulator icarus").split()
     cli("compile", "m.ses", "--target", "verilog", "-o", "rtl", *hardware)
     lint(Path("rtl"))
+
+
+def test_a_spread_matcher_has_no_unknown_bit_and_keeps_its_copies(cli, monkeypatch):
+    for name, value in {"_SMALL_DESIGN": 0, "_NS_A_SIDE": 9, "_MOST_READERS": 3}.items():
+        monkeypatch.setattr(floorplan, name, value)
+    cli("regex", "^x.*yz|abcdefgh", "--search", "-o", "m.ses")
+    verdict = cli("verify", "m.ses", "--bytes", 16, "--match-ends", "--simulator", "icarus")
+    assert verdict.status == 0, verdict
+    cli("compile", "m.ses", "--target", "verilog", "-o", "rtl", "--bytes", 16)
+    lint(Path("rtl"))
+    design = sesc.regex("abcd", search=True).verilog(bytes=16, interface="bare")
+    merged = {name: text.replace("(* keep *)", "") for name, text in design.files.items()}
+    kept, lost = (count_luts(d, ["generic"]) for d in (design, replace(design, files=merged)))
+    assert kept.ffs > lost.ffs
 
 
 @pytest.mark.parametrize("name", ["AOrAa", "Session"])
