@@ -11,8 +11,9 @@ right model, as `verify --folder` does it: first on verify's own inputs, and the
   of those that no input shows, and of the first `--few` of the others.
 - Each other fault has `--few` mutants, and both commands run whole on each.
 
-A mutant differs unless it is proved harmless. The run fails if one that is shown to differ is
-proved. A proof has the time that `verify` gives it, unless a busy machine calls for a `--timeout`.
+A mutant counts as differing unless a proof, or for a forest an integer program, finds it harmless.
+The run fails if one that is shown to differ is proved. A proof has the time that `verify` gives it,
+unless a busy machine calls for a `--timeout`.
 """
 
 import argparse
@@ -32,9 +33,10 @@ from sesc.verify.leftovers import LEAST_SECONDS
 from sesc.verify.proving.outcome import Deadline
 from sesc_sim.hdl.stream import Folder
 
+HARMLESS = "harmless"
 COLUMNS = {
     "Mutants": "all",
-    "Proved harmless": "harmless",
+    "Harmless": "harmless",
     "Shown by `verify`'s inputs": "shown",
     "Shown only by its prover": "led",
     "Missed": "missed",
@@ -51,6 +53,8 @@ def proof_of(subject, design, arguments):
 def in_memory(subject, mutant, right, arguments, prove):
     """Whether verify's inputs show a mutant, and how its proof ends if there is one."""
     shown = any(map(ne, right, subject.answers(mutant.model, arguments.seed)))
+    if not shown and subject.is_harmless(mutant):
+        return False, HARMLESS
     wanted = prove or not shown
     return shown, proof_of(subject, mutant.model.verilog(), arguments) if wanted else None
 
@@ -72,6 +76,8 @@ def whole(subject, mutant, arguments):
 
 
 def events(mutant, shown, status):
+    if status == HARMLESS:
+        return ["all", "harmless"]
     passed = status == "proved" and (shown or mutant.wrong)
     outcome = "shown" if shown else {"refuted": "led", "proved": "harmless"}.get(status, "missed")
     happened = {"tried": status, "refuted": status == "refuted", "passed": passed}

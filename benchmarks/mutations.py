@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from common import ROOT
+from integer_program import is_harmless
 from sklearn import datasets, ensemble
 
 import sesc
@@ -52,6 +53,10 @@ class Subject:
     def files(self):
         return self.model.verilog().files
 
+    def is_harmless(self, mutant):
+        """Whether something other than sesc finds that a mutant of the model changes no answer."""
+        return False
+
     def edited(self, wanted):
         """One operator or one bit of one literal changed, in a statement that `wanted` takes."""
         sites = []
@@ -91,19 +96,23 @@ class Forest(Subject):
             "way for NaN": self.missing,
             "score, by 2%": lambda: self.score(0.02),
             "score, by 25%": lambda: self.score(0.25),
-            "tie rule": lambda: self.changed(ties="last"),
         }
         if input_type:
             del self.in_the_model["way for NaN"]
         if self.spread == 1:
             del self.in_the_model["score, by 2%"], self.in_the_model["score, by 25%"]
             self.in_the_model["score, by a vote"] = lambda: self.score(1)
+            self.in_the_model["tie rule"] = lambda: self.changed(ties="last")
 
     def answers(self, model, seed):
         """To the rows that `verify` makes for the right model."""
         if model is self.model:
             self.rows = observing_rows(self.forest, seed).rows
         return Predictor(model.forest).answers(self.rows).tolist()
+
+    def is_harmless(self, mutant):
+        # The prover is quick with whole votes, and the integer program slow with many classes.
+        return self.spread > 1 and is_harmless(self.forest, mutant.model.forest)
 
     def changed(self, **fields):
         model = ForestModel(replace(self.forest, **fields))

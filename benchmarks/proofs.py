@@ -26,15 +26,28 @@ def patterns(name):
     return sesc.regex((SHARED / "data" / "regex" / f"{name}.txt").read_text().splitlines())
 
 
+def l7(count=None):
+    lines = (SHARED / "data" / "regex" / "l7.txt").read_text().splitlines()
+    return sesc.regex(lines[:count], search=True, syntax="delimited")
+
+
 DESIGNS = [
     ("conifer's model, exact", lambda: forest("magic", 20, max_depth=5, input_type="uint8"), []),
     ("pen digits, 100 default trees", lambda: forest("pendigits"), []),
     ("100 words", lambda: patterns("words"), []),
     ("100 user agents, narrow", lambda: patterns("user-agents"), []),
     ("100 user agents, wide", lambda: patterns("user-agents"), ["--bytes", 8]),
-    ("100 user agents, at most", lambda: patterns("user-agents"), ["--bytes", 64]),
+    ("L7, all 143", l7, []),
+    ("L7, the first 20", lambda: l7(20), ["--bytes", 64, "--clock", 200]),
+    ("L7, the first 20", lambda: l7(20), ["--bytes", 8, "--flows", 256, "--match-stream"]),
+    ("a gap of 200", lambda: sesc.regex("a.{0,200}b(c|de)*", search=True), ["--bytes", 64]),
     ("the queue example", lambda: ROOT / "examples" / "queue" / "Queue.ses", []),
     ("the alternating-bit protocol", lambda: ROOT / "examples" / "abp" / "ABP.ses", []),
+    (
+        "the alternating-bit protocol",
+        lambda: ROOT / "examples" / "abp" / "ABP.ses",
+        ["--clock", 100],
+    ),
 ]
 
 
