@@ -130,6 +130,9 @@ VARIANTS = {
     "onnx scaler": lambda: Onnx(
         make_pipeline(preprocessing.StandardScaler(), CLASSIFIERS["tree"]())
     ),
+    "onnx arithmetic": lambda: Onnx(
+        make_pipeline(preprocessing.MinMaxScaler(), CLASSIFIERS["extra trees"]())
+    ),
     "onnx soft votes": lambda: Onnx(CLASSIFIERS["shallow forest"]()),
 }
 

@@ -30,6 +30,7 @@ from tests.forest.importers.libraries import (
     classes_of,
     imported,
     lightgbm,
+    mixed_table,
 )
 from tests.forest.importers.test_scores import ROWS, SCORE, VERSION, fitted, voting
 
@@ -52,6 +53,10 @@ SOFT = {
         for kind in ("forest", "shallow forest", "gradient boosting", "xgboost")
     },
     "one isotonic": lambda: mean_of("adaboost", "isotonic", ensemble=False),
+    "decisions against the rest": lambda: mean_of(OneVsRestClassifier(CLASSIFIERS["adaboost"]())),
+    "temperature against the rest": lambda: mean_of(
+        OneVsRestClassifier(CLASSIFIERS["gradient boosting"]()), "temperature", ensemble=False
+    ),
     "boosted voters": lambda: voting(
         "forest", "lightgbm", "drop", "adaboost", voting="soft", weights=[2, 0.7, 5, 1]
     ),
@@ -84,6 +89,14 @@ def test_a_calibration_that_turns_the_classes_round():
     base = FrozenEstimator(fitted(CLASSIFIERS["gradient boosting"]()))
     estimator = CalibratedClassifierCV(base).fit(ROWS, 1 - classes_of(SCORE, 2))
     assert_same_on(estimator, imported(estimator), ROWS)
+
+
+def test_voters_that_take_categories_in_their_own_ways():
+    frame, score = mixed_table()
+    frame = frame.astype({"proto": "category"})
+    boosters = CLASSIFIERS["histogram boosting"](), lightgbm(n_estimators=3)
+    estimator = among(*boosters, voting="soft").fit(frame, score > 3)
+    assert_same_on(estimator, imported(estimator), frame)
 
 
 def test_a_threshold_on_a_mean():

@@ -57,7 +57,7 @@ def _shares(c: Circuit, whole: int, totals: Sequence[Net], names: Sequence[str])
     parts = [c.mux(none, 1, each) for each in parts]
     divisor = c.named(signed_total(c, parts, "parts"), "parts_total")
     return [
-        c.narrow(_quotient(c, _product(c, part, c.net(whole)), divisor, whole, name), 0, whole)
+        c.narrow(_quotient(c, product(c, part, c.net(whole)), divisor, whole, name), 0, whole)
         for part, name in zip(parts, names, strict=True)
     ]
 
@@ -96,7 +96,7 @@ def _curve(c: Circuit, curve: Curve, value: Net, name: str) -> Net:
         fraction = c.mux(moves, c.bits(_shifted_up(c, fraction, 1 << place), 0, width), fraction)
     c.named(fraction, f"{name}_fraction")
     for power, term in reversed(list(enumerate(terms))):
-        found = c.add(term, _shifted_down(c, _product(c, found, fraction), width))
+        found = c.add(term, _shifted_down(c, product(c, found, fraction), width))
         found = c.named(c.narrow(found, *curve.partial_spans[power]), f"{name}_from_term{power}")
     return found
 
@@ -114,10 +114,10 @@ def _held(c: Circuit, value: Net, low: int, high: int) -> Net:
     return c.narrow(c.mux(at_most_constant(c, value, low - 1), low, capped), low, high)
 
 
-def _product(c: Circuit, value: Net, factor: Net) -> Net:
+def product(c: Circuit, value: Net, factor: Net) -> Net:
     """By a tree of additions. The factor is not negative."""
     if value.low < 0:
-        raised = _product(c, c.add(value, 1 << value.width - 1), factor)
+        raised = product(c, c.add(value, 1 << value.width - 1), factor)
         return c.subtract(raised, _shifted_up(c, factor, value.width - 1))
     rows, apart = [c.mux(bit, value, 0) for bit in c.each_bit(factor)], 1
     while len(rows) > 1:

@@ -66,12 +66,14 @@ class Replace(NamedTuple):
 class Vocabulary(NamedTuple):
     """The categories that a library knows for a column, and how it takes a column of values.
 
-    `blank` is what stood for a missing value when the library learnt them.
+    `blank` is what stood for a missing value when the library learnt them. Every library
+    takes a column of pandas' categories, and some take no other: theirs are `framed`.
     """
 
     values: Collection[Label]
     column_of: Callable[[list[Any]], Any]
     blank: float | None = math.nan
+    framed: bool = False
 
 
 @dataclass(frozen=True, eq=False)

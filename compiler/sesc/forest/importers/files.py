@@ -30,7 +30,9 @@ _HARMLESS = re.compile(
     r"numpy\.dtype|functools\.partial|sklearn\.tree\._tree\.Tree"
     r"|sklearn\._loss\.(loss|link|_loss)\.[A-Z]\w+"
     r"|sklearn\.ensemble\._hist_gradient_boosting\.(binning\._BinMapper|predictor\.TreePredictor)"
-    r"|sklearn\.utils\.validation\.check_array"
+    r"|sklearn\.utils\.(validation\.check_array|_bunch\.Bunch)"
+    r"|sklearn\.model_selection\._split\.(Stratified)?KFold"
+    r"|sklearn\.compose\._column_transformer\.make_column_selector"
     r"|sklearn\.calibration\._(CalibratedClassifier|SigmoidCalibration|TemperatureScaling)"
     r"|sklearn\.feature_selection\._univariate_selection\.(f_classif|f_regression|chi2)"
 )

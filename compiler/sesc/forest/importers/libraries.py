@@ -90,7 +90,7 @@ def pandas_categories(values: Sequence[Label], dtype: str | None = None) -> Voca
         index = pd.Index(list(every), dtype)
         return pd.Categorical.from_codes([codes.get(cell, -1) for cell in cells], index)
 
-    return Vocabulary(known, column_of)
+    return Vocabulary(known, column_of, framed=True)
 
 
 def codes_for(values: Sequence[Label]) -> Vocabulary:

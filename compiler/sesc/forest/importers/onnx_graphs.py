@@ -20,6 +20,7 @@ _WHOLE = Monotone(lambda values, _: np.trunc(values)), TO_FLOAT32
 _ENTRIES = {**_CASTS, _TYPES.INT32: _WHOLE, _TYPES.INT64: _WHOLE}
 _RESHAPING = "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"
 _DOMAINS = "", "ai.onnx", "ai.onnx.ml"
+_ARITHMETIC = {"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": np.divide}
 _ATTRIBUTES = {
     "ArrayFeatureExtractor": (),
     "Cast": ("to", "saturate", "round_mode"),
@@ -27,6 +28,7 @@ _ATTRIBUTES = {
     "Identity": (),
     "Imputer": ("imputed_value_floats", "replaced_value_float"),
     "Scaler": ("offset", "scale"),
+    **dict.fromkeys(_ARITHMETIC, ()),
 }
 
 
@@ -153,7 +155,21 @@ class Inputs:
                 return [c.then(Replace(old, fill)) for c, fill in zip(columns, fills, strict=True)]
             case "Scaler" if (attributes["scale"] > 0).all():
                 return _scaled(columns, attributes)
+            case name if name in _ARITHMETIC and node.input[1] in self._constants:
+                constants = _array(self._constants[node.input[1]])
+                rising = name in ("Add", "Sub") or (constants > 0).all()
+                if rising and constants.dtype in (np.float32, np.float64):
+                    return _combined(columns, _ARITHMETIC[name], constants)
         raise _unsupported(node, "before")
+
+
+def _combined(columns: list[Column], operation: np.ufunc, constants: Any) -> list[Column]:
+    each = np.broadcast_to(constants, len(columns))
+
+    def view(values: Floats, at: Indices) -> Floats:
+        return np.asarray(operation(values.astype(each.dtype), each[at]), np.float64)
+
+    return [column.then(Monotone(view, at)) for at, column in enumerate(columns)]
 
 
 def _scaled(columns: list[Column], attributes: Attributes) -> list[Column]:

@@ -279,7 +279,7 @@ def _errors(ensemble: Ensemble, scores: Scores, forest: Forest, rows: Floats) ->
 
 
 def _cells(values: npt.NDArray[Any], columns: Sequence[Column], kind: RowKind | None) -> Any:
-    for vocabulary in vocabularies(columns)[:1]:
+    for vocabulary in sorted(vocabularies(columns), key=lambda each: not each.framed)[:1]:
         return vocabulary.column_of(values.tolist())
     stated = (column.steps[:1] == (GIVEN_AS_FLOAT32,) for column in columns)
     narrow = kind.endswith("32") if kind else any(stated)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sesc.forest.hardware.fused.comparators import comparators
 from sesc.forest.hardware.fused.trees import Ask, tree_scores
-from sesc.forest.hardware.steps import signed_total, step_logic, winner
+from sesc.forest.hardware.steps import product, signed_total, step_logic, winner
 from sesc.forest.hardware.threshold import second_wins
 from sesc.forest.ir import Forest, Group
 from sesc.forest.scores import as_margin, from_zero, without_common_factor
@@ -105,7 +105,8 @@ def _grouped_totals(
                 summed = circuit.named(circuit.bitwise(Op.OR, 0, *terms[at]), f"{name}_total")
             else:
                 summed = total(circuit, terms[at], name, quick)
-            summed = _restored(circuit, summed, factor, reduced.intercepts[at])
+            summed = product(circuit, summed, circuit.net(factor))
+            summed = circuit.add(summed, reduced.intercepts[at])
             inner = [results[number][at] for number in group.groups]
             totals.append(signed_total(circuit, [summed, *inner], f"{name}_groups"))
         for number, step in enumerate(group.steps):

@@ -33,7 +33,7 @@ def _calibrations(fitted: Any, base: Ensemble) -> list[Calibration]:
     require_known([fitted.method], ("sigmoid", "isotonic", "temperature"), "the calibration method")
     by_logit = _takes_logits()
     by_decision = hasattr(fitted.estimator, "decision_function") and not by_logit
-    if by_decision and base.link != "softmax":
+    if by_decision and base.link == "shares":
         raise unsupported(f"calibrating the decisions of this {type(fitted.estimator).__name__}")
     # A library's probabilities are float32 if its sums are.
     clip = float(np.finfo(np.float32 if base.roundoff > 2.0**-40 else np.float64).eps)
@@ -65,7 +65,7 @@ def _without_groups(base: Ensemble, calibrations: Sequence[Calibration]) -> Ense
     if base.calibration:
         return None
     if first.of == "probabilities":
-        return replace(base, calibration=first)
+        return replace(base, calibration=first) if first.clip or base.link == "softmax" else None
     if len(base.classes) == 2:
         rising = replace(base, calibration=first, rule=lambda chances, _: chances[1] > chances[0])
         return rising if first.slope >= 0 else None

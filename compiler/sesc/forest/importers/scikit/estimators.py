@@ -72,7 +72,10 @@ def read_estimator(model: Any, read_for: ReaderForRows, rows: RowKind | None) ->
     except NotFittedError:
         raise unfitted(model) from None
     ensemble = _unwrapped(model, read)
-    named = model if hasattr(model, "feature_names_in_") else None
+    # A wrapper copies the names from some member, and LightGBM has changed their spaces.
+    parts = [model, *getattr(model, "estimators_", ())]
+    parts = [part for part in parts if hasattr(part, "feature_names_in_")]
+    named = max(parts, key=lambda part: "".join(part.feature_names_in_).count(" "), default=None)
     same_trees = isinstance(model, (*_THRESHOLDS, CalibratedClassifierCV)) and ensemble.voting
 
     def library() -> Library:
@@ -80,12 +83,12 @@ def read_estimator(model: Any, read_for: ReaderForRows, rows: RowKind | None) ->
         whole = estimator_library(model)
         if isinstance(inner, str):
             return whole
-        names = inner.names if whole.names is None else whole.names
+        names = inner.names if named is None else named.feature_names_in_
         return whole._replace(names=names, part=inner.part if same_trees else None)
 
     return replace(
         ensemble,
-        features=feature_names(named) if named else ensemble.features,
+        features=ensemble.features if named is None else feature_names(named),
         classes=plain_labels(model.classes_) if ensemble.classes else (),
         library=library,
     )
