@@ -57,6 +57,20 @@ def test_hard_voting_is_proved_and_another_weight_is_refuted():
     assert proof_of(model.forest, design).status == "refuted"
 
 
+def test_a_mean_of_tables_is_proved_entry_by_entry():
+    rows, labels = real_data("iris")
+    forest = imported(CalibratedClassifierCV(CLASSIFIERS["forest"]()).fit(rows, labels % 2)).forest
+    design = ForestModel(forest).verilog(stages=0)
+    proof = proof_of(forest, design)
+    assert proof, proof.report
+    assert "groups: 5 tables" in proof.report
+    first, *rest = forest.groups
+    (*entries, last) = first.steps[0].terms[0]
+    moved = replace(first.steps[0], terms=((*entries, last + 1),))
+    other = replace(forest, groups=(first._replace(steps=(moved, *first.steps[1:])), *rest))
+    assert "groups:" not in proof_of(other, design, 2).report
+
+
 @pytest.mark.parametrize(("kind", "classes"), [("adaboost", 2), ("tree", 3)])
 def test_arithmetic_is_left_open_unless_it_is_seen_to_be_wrong(kind, classes):
     rows, labels = real_data("iris")

@@ -9,11 +9,11 @@ from sesc.forest.hardware.manifest import ForestFacts
 from sesc.forest.ir import Forest, Leaf, Tree
 from sesc.forest.predict import Integers, Predictor, answers_from
 from sesc.forest.proving.boxes import partition_of
-from sesc.forest.proving.datapath import Datapath
+from sesc.forest.proving.datapath import Datapath, Simulation
 from sesc.forest.proving.hunting import BATCH, Found, Trial, hunt, leads
 from sesc.forest.proving.reference import Total, mistakes, totals_of
 from sesc.forest.proving.space import Raws, Space
-from sesc.forest.proving.totals import Gap, certify, find_total, ranges_of, sample_in
+from sesc.forest.proving.totals import Gap, Range, certify, find_total, ranges_of, sample_in
 from sesc.forest.types import Floats
 from sesc.verify.proving import words
 from sesc.verify.proving.cells import Block
@@ -80,14 +80,26 @@ class AnswerProof:
         self._totals = totals
         adders = Adders(logic, blocks, simulation.together, Solver(logic, deadline).possible)
         lines = certify(self._summed, path, totals, self._ranges, adders, deadline)
-        solver = Solver(logic, deadline, {bit >> 1 for total in totals for bit in total.word})
-        for (word, factor, offset), (low, high) in zip(totals, self._ranges, strict=True):
+        return lines + self._after_sums(totals, raws, simulation, deadline)
+
+    def _after_sums(
+        self, sums: list[Total], raws: Raws, simulation: Simulation, deadline: Deadline
+    ) -> list[str]:
+        return self._answer_from(sums, self._ranges, self._class_totals(sums), deadline)
+
+    def _answer_from(
+        self, proved: list[Total], ranges: list[Range], classes: list[Total], deadline: Deadline
+    ) -> list[str]:
+        """The words that are `proved` may have any values within their ranges."""
+        logic = self._path.logic
+        solver = Solver(logic, deadline, {bit >> 1 for total in proved for bit in total.word})
+        for (word, factor, offset), (low, high) in zip(proved, ranges, strict=True):
             steps = -((offset - low) // factor), (high - offset) // factor
             solver.require(words.within(logic, word, *steps))
-        if self._mistaken(solver, self._class_totals(totals)):
+        if self._mistaken(solver, classes):
             step = "that the answer follows from the totals"
-            raise Gap(step, sample_in(solver, path.fields))
-        return [*lines, "answer: right for every value of the totals, ties included"]
+            raise Gap(step, sample_in(solver, self._path.fields))
+        return ["answer: right for every value of the totals, ties included"]
 
     def _as_a_whole(self, deadline: Deadline) -> list[str]:
         forest, path = self._summed, self._path

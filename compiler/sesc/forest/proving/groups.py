@@ -3,18 +3,26 @@
 from dataclasses import replace
 from functools import cache, reduce
 
+import numpy as np
+
+from sesc.diagnostics import counted
 from sesc.forest.groups import Levels, greatest_number
 from sesc.forest.hardware.manifest import ForestFacts
 from sesc.forest.ir import Forest, Leaf, Tree
 from sesc.forest.predict import Integers, Predictor
 from sesc.forest.proving.answers import AnswerProof
-from sesc.forest.proving.datapath import Datapath
+from sesc.forest.proving.datapath import Datapath, Simulation
 from sesc.forest.proving.reference import Total
+from sesc.forest.proving.space import Raws
+from sesc.forest.proving.tables import Table, adds_up
+from sesc.forest.proving.totals import Range, find_total
 from sesc.forest.steps import Curve, LessGreatest, Rest, Shares, Span, Spans, Step, Vote
 from sesc.forest.types import Floats
 from sesc.verify.proving import words
 from sesc.verify.proving.logic import FALSE, Logic, Word
-from sesc.verify.proving.outcome import Undecided
+from sesc.verify.proving.outcome import Deadline, Undecided
+from sesc.verify.proving.sat import Solver
+from sesc.verify.proving.sums import Adders
 
 _MOST_SUMS = 256
 _MOST_LISTED = 1 << 12
@@ -34,6 +42,49 @@ class GroupsProof(AnswerProof):
 
     def _sums(self, rows: Floats) -> Integers:
         return self._apart.totals(rows)
+
+    def _after_sums(
+        self, sums: list[Total], raws: Raws, simulation: Simulation, deadline: Deadline
+    ) -> list[str]:
+        logic, (wires, blocks) = self._path.logic, self._hints
+        earlier = set(logic.cone(bit for each in sums for bit in each.word))
+        later = (block for block in blocks if earlier.isdisjoint(x >> 1 for x in block.outputs))
+        adders = Adders(logic, later, simulation.together, Solver(logic, deadline).possible)
+        tables, totals, ranges = self._tables(sums), [], []
+        wanted = self._predictor.totals(self._space.values(raws))
+        for place, start in enumerate(self._forest.intercepts if tables else ()):
+            own = [table._replace(entries=table.entries[:, place]) for table in tables]
+            ends = (start + sum(int(end(table.entries)) for table in own) for end in (min, max))
+            ranges.append(Range(*ends))
+            total = find_total(wires, simulation, wanted[:, place], ranges[-1])
+            if total and adds_up(logic, adders, total, own, start):
+                totals.append(total)
+        if len(totals) < len(self._forest.intercepts):
+            return super()._after_sums(sums, raws, simulation, deadline)
+        done = f"groups: {counted(len(tables), 'table')}, on every value of their sums"
+        return [done, *self._answer_from(totals, ranges, totals, deadline)]
+
+    def _tables(self, sums: list[Total]) -> list[Table]:
+        """Each group's results, if the forest adds up only groups that each have one short sum."""
+        groups, tables = self._forest.groups, []
+        if self._forest.top_level.trees or set(self._levels.parents) != {len(groups)}:
+            return []
+        for (level, place), total, (low, high) in zip(
+            self._places, sums, self._ranges, strict=True
+        ):
+            if level == len(groups):
+                break
+            first, last = (
+                -((total.offset - low) // total.factor),
+                (high - total.offset) // total.factor,
+            )
+            if level != len(tables) or last - first >= _MOST_LISTED:
+                return []
+            values = np.arange(first, last + 1)
+            rows = np.zeros((len(values), len(self._forest.intercepts)), np.int64)
+            rows[:, place] = values * total.factor + total.offset
+            tables.append(Table(total.word, values, self._levels.result(level, rows)))
+        return tables
 
     def _class_totals(self, sums: list[Total]) -> list[Total]:
         """Every number is a word in two's complement, all of one width."""
