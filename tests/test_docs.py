@@ -1,8 +1,8 @@
 """Runs the examples in the README and the docs, each page in a folder of its own.
 
 A fence marked `file=NAME` is saved under that name. In a `console` fence each `$` line runs, and
-must print the lines under it, where `...` stands for anything; it must succeed unless they show
-an error. A `python` fence runs, as a doctest if it has prompts. Other fences are only shown.
+must print just the lines under it, where `...` stands for anything; it must succeed unless they
+show an error. A `python` fence runs, as a doctest if it has prompts. Other fences are only shown.
 """
 
 import doctest
@@ -30,10 +30,12 @@ def run_console(session):
         done = subprocess.run(
             command, shell=True, capture_output=True, text=True, env={**os.environ, "PATH": path}
         )
-        printed = done.stderr + done.stdout
+        # What is being installed or built depends on the cache.
+        printed = re.sub(r"(?m)^.* \.\.\.\n", "", done.stderr) + done.stdout
         assert bool(done.returncode) == ("error:" in shown), f"{command}\n{printed}"
-        wanted = "...".join(["", *map(str.strip, shown.splitlines()), ""])
-        assert doctest.OutputChecker().check_output(wanted, printed, LOOSELY), printed
+        assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), (
+            f"{command}\n{printed}"
+        )
 
 
 def run_python(code, names):
@@ -60,11 +62,18 @@ def test_examples_run(page, tmp_path, monkeypatch):
             run_python(body, names)
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", FENCE.sub("", page.read_text()))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @each_page
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page.read_text()))
-    links = re.findall(r"\]\((?!https?:)([^)#\s]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
 def test_the_reference_pages_are_those_that_the_code_gives():
