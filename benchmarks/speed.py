@@ -47,7 +47,6 @@ report big.ses --estimate
 = report examples/forest/iris.ses --device ecp5-85
 >>> predict: load `big.ses`, `predict`
 >>> predict_proba: load `big.ses`, `predict_proba`
->>> prove: `prove` of `small.ses`
 """,
     "patterns": """
 regex -f patterns.txt -o regex.ses
@@ -59,6 +58,7 @@ run rules.ses --input strings.txt --on verilator
 prove few.ses
 minimise rules.ses -o minimal.ses
 compare rules.ses least.ses
+>>> prove: load `few.ses`, `prove`
 >>> matches: `regex`, and `matches` of each string
 """,
     "networks": """
@@ -66,7 +66,7 @@ check examples/neural_net/Net.ses --set size={net}
 compile examples/neural_net/Net.ses --set size={net} --target devs -o net
 compile examples/neural_net/Net.ses --set size={net} --target verilog -o net-rtl
 run examples/queue/Queue.ses --until {time}
-run examples/queue/Queue.ses --until {time} --on compiled
+= run examples/queue/Queue.ses --until {time} --on compiled
 run examples/queue/Queue.ses --until {time} --on compiled
 run examples/queue/Queue.ses --until {time} --on verilator
 run examples/queue/Queue.ses --until 1000 --replications {replications}
@@ -76,7 +76,7 @@ run examples/queue/Queue.ses --until 1000 --replications {replications}
 """,
     "studies": """
 explore examples/explore/corner/corner.toml --budget {runs} -o study
-explore examples/explore/beam/beam.toml --budget {runs} -o beam
+= explore examples/explore/beam/beam.toml --budget {runs} -o beam
 >>> probability: `probability`, with a budget of N
 """,
 }
@@ -97,6 +97,9 @@ def prepare(folder, n):
     for name in SHARED_CACHES:
         cache_folder(name).mkdir(parents=True, exist_ok=True)
         (folder / "cache" / name).symlink_to(cache_folder(name))
+    # A model's machine code is the same for both sizes.
+    (folder.parent / "compiled").mkdir(exist_ok=True)
+    (folder / "cache" / "compiled").symlink_to(folder.parent / "compiled")
     call("prepare", n, folder)
 
 
@@ -144,7 +147,8 @@ def main():
                 cost = measure(command, n, folder)
                 seconds = cost.cpu_seconds if arguments.cpu else cost.seconds
                 cells += f"{seconds:.{2 if seconds < 1 else 1}f}", round(cost.megabytes)
-            row("the same again" if command == before else title(command), *[*cells, "", ""][:4])
+            again = command == before.lstrip("= ")
+            row("the same again" if again else title(command), *[*cells, "", ""][:4])
 
 
 if __name__ == "__main__":

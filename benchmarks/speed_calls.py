@@ -48,7 +48,7 @@ def predict_proba(_):
 
 
 def prove(_):
-    assert sesc.prove(sesc.load("small.ses"))
+    assert sesc.prove(sesc.load("few.ses"))
 
 
 def matches(_):
