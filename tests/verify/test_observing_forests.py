@@ -174,6 +174,12 @@ def test_a_score_moved_by_a_fiftieth_of_a_vote_is_shown():
     assert shown >= 97
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_path_that_no_whole_number_takes_gives_no_missing_value(seed, monkeypatch):
+    monkeypatch.setattr(GRID_LIMIT, 0)
+    assert not np.isnan(observing_rows(random_forest(seed, shared=seed % 2)).rows).any()
+
+
 def test_rows_are_of_the_type_and_hold_its_oddities():
     forest = random_forest(3, InputType.named("float32"))
     rows = observing_rows(forest).rows

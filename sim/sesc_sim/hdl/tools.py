@@ -129,7 +129,7 @@ def usable(name: str) -> Tool | None:
 
 def _prefix(name: str) -> Path:
     wanted = REQUIREMENTS[name]
-    return cache_folder("tools").absolute() / f"{wanted.package}-from-{wanted.oldest}"
+    return cache_folder("tools").resolve() / f"{wanted.package}-from-{wanted.oldest}"
 
 
 def _examine(name: str, path: Path) -> Tool:

@@ -55,8 +55,9 @@ class Margins:
             # A score that no row has been found for grows ever less worth trying.
             worth = np.minimum(least[wanted], _COARSE * spread) / (1 + failures[wanted])
             wanted = random.choice(wanted, min(at_once, 4 * len(wanted)), p=worth / worth.sum())
-            aims, before = Aims(*np.unravel_index(wanted, self._shape)[:2]), least[wanted]
-            points = Points.at(forest, self._starts(wanted, aims, examples, random))
+            before = least[wanted]
+            rows, aims = self._starts(wanted, examples, random)
+            points = Points.at(forest, rows)
             for _ in range(_MOVES_A_TRY):
                 self._note(tuner.step(points, aims))
             failures[wanted] += least[wanted] == before
@@ -64,16 +65,19 @@ class Margins:
             tries -= at_once
 
     def _starts(
-        self, wanted: Integers, aims: Aims, examples: Examples, random: np.random.Generator
-    ) -> Ranks:
+        self, wanted: Integers, examples: Examples, random: np.random.Generator
+    ) -> tuple[Ranks, Aims]:
         """A row in each leaf: the best so far, or one that is near to where its class does well."""
+        leaves, classes, _ = np.unravel_index(wanted, self._shape)
         boxes = Boxes.whole(self._forest, len(wanted))
-        for step in self._ancestry.climb(aims.leaves, random):
+        for step in self._ancestry.climb(leaves, random):
             boxes.narrow(*step)
-        rows, showing = examples.near(boxes, aims.classes), self._showing[wanted]
+        rows, showing = examples.near(boxes, classes), self._showing[wanted]
         resumed = (showing >= 0) & (random.random(len(wanted)) < _CHANCE_OF_RESUMING)
         rows[resumed] = self._rows[showing[resumed]]
-        return rows
+        # No row may take the path that was drawn.
+        kept = resumed | boxes.inhabited()
+        return rows[kept], Aims(leaves[kept], classes[kept])
 
     def _note(self, points: Points) -> None:
         scores, sizes = self._shown(points)
