@@ -8,8 +8,8 @@ from sesc.rtl.netlist import Below, Bits, Concat, Memory, Module, Net, Op, Read,
 _LONGEST_INLINE = 60
 _COLUMNS = 98
 _HANGING = "      "
-_WORDWISE = (Op.AND, Op.OR, Op.XOR, Op.ADD, Op.SUBTRACT, Op.MULTIPLY, Op.DIVIDE, Op.REMAINDER)
-_NEEDS_NO_BRACKETS = (Op.NOT, Op.BITS, Op.SELECT, Op.CONCAT, Op.TABLE, Op.READ)
+_WORDWISE = {op: f" {op.value} " for op in map(Op, "&|^+-*/%")}
+_NEEDS_NO_BRACKETS = {Op.NOT, Op.BITS, Op.SELECT, Op.CONCAT, Op.TABLE, Op.READ}
 _LONGEST_LITERAL = 4096
 
 
@@ -71,10 +71,12 @@ class Expressions:
 
     def define(self, net: Net, readers: int) -> None:
         """Make a net of logic ready to be read, in place if that is short and repeats nothing."""
-        fixed = self._fixed
-        constant = fixed and all(arg in fixed or arg.op is Op.CONSTANT for arg in net.args)
-        if constant and net.op is not Op.READ:
-            fixed.add(net)
+        if self._fixed and net.op is not Op.READ:
+            for arg in net.args:
+                if arg not in self._fixed and arg.op is not Op.CONSTANT:
+                    break
+            else:
+                self._fixed.add(net)
         text = self._expression(net)
         cheap = readers < 2 or net.op is Op.BITS or net.op is Op.NOT
         if cheap and net.name is None and len(text) <= _LONGEST_INLINE:
@@ -110,6 +112,8 @@ class Expressions:
 
     def _expression(self, net: Net) -> str:
         op, args, width = net.op, net.args, net.width
+        if op in _WORDWISE:
+            return _WORDWISE[op].join([self._operand(arg, width) for arg in args])
         if op is Op.MUX:
             yes, no = self._operand(args[1], width), self._operand(args[2], width)
             return f"{self._operand(args[0], 1)} ? {yes} : {no}"
@@ -132,8 +136,6 @@ class Expressions:
             return self._below(args[0], net.limit, args[1])
         if op is Op.CARRY_ADD:
             return self._carry_add(net)
-        if op in _WORDWISE:
-            return f" {op.value} ".join([self._operand(arg, width) for arg in args])
         low = min(args[0].low, args[1].low)
         if op is Op.AT_MOST and self._fixed and Op.CONSTANT not in (args[0].op, args[1].op):
             # A parameter may make an unsigned comparison constant, which linters object to.

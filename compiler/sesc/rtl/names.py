@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from sesc.rtl.netlist import Bits, Delay, Module, Net, Op, Read
 
@@ -75,6 +75,7 @@ def legal(name: str) -> str:
     return f"{name}_0" if name in _RESERVED else name
 
 
+@lru_cache(1024)
 def comment(text: str) -> str:
     """One line of ASCII that no tool takes for a directive."""
     line = text if text.isascii() and text.isprintable() else ascii(text)[1:-1]

@@ -49,6 +49,8 @@ class VerilogFiles(Mapping[str, str]):
 
 def _stages(module: Module) -> list[list[Net]]:
     """The logic of each stage, with the delays that end it. Other state is read by the first."""
+    if not any(isinstance(net, Delay) for net in module.nets):
+        return [[net for net in module.nets if net.args]]
     stage_of: dict[Net, int] = {}
     stages: defaultdict[int, list[Net]] = defaultdict(list)
     for net in module.nets:

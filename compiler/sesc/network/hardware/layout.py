@@ -31,8 +31,8 @@ class Layout:
     def span(self, kind: Type) -> tuple[int, int]:
         """The range of the net that holds a value."""
         match kind:
-            case Number(low, high):
-                return low, high
+            case Number():
+                return kind.low, kind.high
             case Truth():
                 return 0, 1
             case Text(words):
@@ -42,6 +42,8 @@ class Layout:
 
     def width(self, kind: Type) -> int:
         match kind:
+            case Number():
+                return width_of(kind.low, kind.high)
             case Float(width):
                 return width
             case Row(length, element):
@@ -73,8 +75,8 @@ class Layout:
 
     def decode(self, bits: int, kind: Type) -> Value:
         match kind:
-            case Number(low, high):
-                sign = 1 << width_of(low, high) - 1 if low < 0 else 0
+            case Number():
+                sign = 1 << width_of(kind.low, kind.high) - 1 if kind.low < 0 else 0
                 return (bits ^ sign) - sign
             case Truth():
                 return bool(bits)
