@@ -66,7 +66,7 @@ class GroupsProof(AnswerProof):
 
     def _tables(self, sums: list[Total]) -> list[Table]:
         """Each group's results, if the forest adds up only groups that each have one short sum."""
-        groups, tables = self._forest.groups, []
+        groups, tables = self._forest.groups, list[Table]()
         if self._forest.top_level.trees or set(self._levels.parents) != {len(groups)}:
             return []
         for (level, place), total, (low, high) in zip(

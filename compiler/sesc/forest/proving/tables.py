@@ -13,9 +13,9 @@ from sesc.verify.proving.sums import Adders
 
 
 class Table(NamedTuple):
-    """The entry for each value that the word `index` can have."""
+    """The entry for each value that the word `address` can have."""
 
-    index: Word
+    address: Word
     values: Integers
     entries: Integers
 
@@ -27,10 +27,10 @@ def adds_up(
     most = start + sum(int(table.entries.max()) for table in tables)
     found = adders.sum_behind(total.word, (most - total.offset) // total.factor)
     weights, excess = dict(found.weights), total.factor * found.constant + total.offset - start
-    for index, values, entries in tables:
+    for address, values, entries in tables:
         given = {
             bit >> 1: _as_bits((values >> place ^ bit) & 1)
-            for place, bit in enumerate(index)
+            for place, bit in enumerate(address)
             if bit >> 1
         }
         left_over = -entries.astype(object)
