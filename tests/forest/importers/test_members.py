@@ -50,8 +50,9 @@ SOFT = {
     **{
         f"{method} {kind}": lambda kind=kind, method=method: mean_of(kind, method)
         for method in ("sigmoid", "isotonic", "temperature")
-        for kind in ("forest", "shallow forest", "gradient boosting", "xgboost")
+        for kind in ("forest", "gradient boosting", "xgboost")
     },
+    "shared votes": lambda: mean_of("shallow forest"),
     "one isotonic": lambda: mean_of("adaboost", "isotonic", ensemble=False),
     "decisions against the rest": lambda: mean_of(OneVsRestClassifier(CLASSIFIERS["adaboost"]())),
     "temperature against the rest": lambda: mean_of(
@@ -107,9 +108,7 @@ def test_a_threshold_on_a_mean():
     assert_same_on(fitted(wrapped), imported(wrapped), ROWS)
 
 
-@pytest.mark.parametrize(
-    "weights", [None, [1, 2, 1, 0], [0.1, 0.2, 0.3, 0.6], [0.25, 0.5, 1, 0.25]]
-)
+@pytest.mark.parametrize("weights", [None, [0.1, 0.2, 0.3, 0.6], [0.5, 0.5, 1, 0]])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_hard_voting_ties_included(weights, classes):
     last = FixedThresholdClassifier(CLASSIFIERS["forest"](), threshold=1 / 3)

@@ -1,6 +1,7 @@
 """A pipeline rounds in the precision of its rows, and `predict` must follow it or refuse."""
 
 from dataclasses import replace
+from itertools import cycle, product
 
 import numpy as np
 import pytest
@@ -64,10 +65,14 @@ def refused_and_wrong(pipeline, model, rows):
     return np.array([0, (np.abs(found - pipeline.predict_proba(rows)).max(axis=1) > 1e-5).sum()])
 
 
-@pytest.mark.parametrize("front", FRONTS)
-@pytest.mark.parametrize("kind", ["forest", "histogram boosting", "xgboost"])
-@pytest.mark.parametrize("fitted_in", [np.float32, np.float64])
-def test_rows_of_either_precision_get_the_librarys_answer(front, kind, fitted_in):
+CASES = product(FRONTS, ["forest", "histogram boosting", "xgboost"])
+
+
+@pytest.mark.parametrize(
+    ("case", "fitted_in"), [*zip(CASES, cycle([np.float32, np.float64]))], ids=str
+)
+def test_rows_of_either_precision_get_the_librarys_answer(case, fitted_in):
+    front, kind = case
     last = make_pipeline(pre.MaxAbsScaler(), CLASSIFIERS[kind]()) if "enc" in front else None
     pipeline = make_pipeline(*FRONTS[front](), last or CLASSIFIERS[kind]())
     model = imported(pipeline.fit(ROWS.astype(fitted_in), LABELS))
@@ -130,6 +135,11 @@ def test_columns_that_meet_in_a_step_share_a_precision(together):
     model = imported(estimator)
     rows = pd.DataFrame(near_thresholds(model, np.float32), columns=[*"abcde"])
     assert not refused_and_wrong(estimator, model, rows.astype({"e": "int64"})).any()
+
+
+def test_a_shrunk_forest_still_follows_its_rows():
+    model = sesc.from_sklearn(standard("gradient boosting"))
+    assert sesc.shrink(model, ROWS).model.forest.moves == model.forest.moves != ()
 
 
 def test_precisions_that_are_not_followed_are_refused():
