@@ -9,13 +9,11 @@ import argparse
 import os
 import re
 import shlex
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.common import ROOT, heading, row, run, sesc_command
-from sesc_sim.files import cache_folder
 
 # {n} is 1 and then 10, and a row with no second size starts with "=". A row that starts with ">>>"
 # is a function of speed_calls.py. A row that is repeated finds its build in the cache.
@@ -80,27 +78,12 @@ explore examples/explore/corner/corner.toml --budget {runs} -o study
 >>> probability: `probability`, with a budget of N
 """,
 }
-# What is made once for all models, and so is no part of any row.
-SHARED_CACHES = "tools", "runtime", "read"
 
 
 def sizes(n):
     """`net` gives 8,930 and then 89,700 synapses."""
     scaled = {"luts": 40, "runs": 130, "time": 100_000, "replications": 20}
     return {"net": 95 if n == 1 else 300} | {name: n * size for name, size in scaled.items()}
-
-
-def prepare(folder, n):
-    """The inputs, and a cache that holds the tools but no build of any model."""
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    (folder / "cache").mkdir()
-    for name in SHARED_CACHES:
-        cache_folder(name).mkdir(parents=True, exist_ok=True)
-        (folder / "cache" / name).symlink_to(cache_folder(name))
-    # A model's machine code is the same for both sizes.
-    (folder.parent / "compiled").mkdir(exist_ok=True)
-    (folder / "cache" / "compiled").symlink_to(folder.parent / "compiled")
-    call("prepare", n, folder)
 
 
 def call(function, n, folder):
@@ -139,7 +122,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folders = {n: Path(scratch, str(n)) for n in ([1] if arguments.small else [1, 10])}
         for n, folder in folders.items():
-            prepare(folder, n)
+            folder.mkdir()
+            call("prepare", n, folder)
         heading("Command", "Seconds", "MB", "10 times: seconds", "MB")
         for before, command in zip(["", *commands], commands, strict=False):
             cells = []

@@ -2,13 +2,30 @@
 
 import asyncio
 import os
+import shutil
 import sys
 from pathlib import Path
 
 import sesc
+from benchmarks.common import ROOT
+from sesc_sim.files import cache_folder
 
 
 def prepare(n):
+    make_inputs(n)
+    make_cache()
+
+
+def make_cache():
+    """One that holds the tools, but no build of any model. Both sizes share their machine code."""
+    Path("cache").mkdir()
+    shared = {name: cache_folder(name) for name in ("tools", "runtime", "read")}
+    for name, folder in (shared | {"compiled": Path("../compiled").resolve()}).items():
+        folder.mkdir(parents=True, exist_ok=True)
+        Path("cache", name).symlink_to(folder)
+
+
+def make_inputs(n):
     import joblib
     import pandas as pd
     from sklearn.datasets import make_classification
@@ -16,6 +33,7 @@ def prepare(n):
 
     from benchmarks.automata import random_patterns
 
+    shutil.copytree(ROOT / "examples", "examples")
     X, y = make_classification(12_000, 12, n_informative=8, n_classes=3, flip_y=0.1, random_state=1)
     table = pd.DataFrame(X.astype("float32"), columns=[f"f{i}" for i in range(12)]).assign(label=y)
     table[: 1000 * n].to_csv("rows.csv", index=False)
