@@ -15,9 +15,9 @@ syntax keyword sescKeyword output over parameter passivate past pattern perspect
 syntax keyword sescKeyword probabilities prune pruned queue random range reads receive receives
 syntax keyword sescKeyword record relation remove repeated report rest restructure room rounded
 syntax keyword sescKeyword rows run sample samples saturating scales scores select send sends ses
-syntax keyword sescKeyword set shares show sigmoid slope start starting starts state steps stop
-syntax keyword sescKeyword stops subtracts take takes than then threshold through ties time times
-syntax keyword sescKeyword to together total tree trees true type under up use using values
+syntax keyword sescKeyword set shares show sigmoid slope sparse start starting starts state steps
+syntax keyword sescKeyword stop stops subtracts take takes than then threshold through ties time
+syntax keyword sescKeyword times to together total tree trees true type under up use using values
 syntax keyword sescKeyword variables votes when where whether with within wrapping write xml zero
 syntax case match
 syntax match sescName "\<\u\w*"
