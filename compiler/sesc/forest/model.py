@@ -149,8 +149,7 @@ class ForestModel(Model):
         if self.forest.absent == "errors":
             raise SescError(
                 f"{self.name} takes no sparse rows",
-                hint="its parts differ on whether an absent cell is zero or missing; "
-                "give a dense array",
+                hint="its parts differ on what an absent cell means; give a dense array",
                 code="sparse-rows-refused",
             )
         dense = sparse.toarray().astype(np.float32 if sparse.dtype == np.float32 else np.float64)

@@ -164,9 +164,13 @@ def test_a_booster_takes_a_dmatrix():
     assert_same_on(booster, imported(booster), matrix)
 
 
-def test_sparse_rows_are_refused_where_a_gap_has_two_meanings():
+@pytest.mark.parametrize(
+    "step",
+    [SimpleImputer(), pre.RobustScaler(), pre.QuantileTransformer(output_distribution="normal")],
+)
+def test_sparse_rows_are_refused_where_a_gap_has_two_meanings(step):
     rows, labels = real_data("iris")
-    model = imported(make_pipeline(SimpleImputer(), xgboost(n_estimators=2)).fit(rows, labels))
+    model = imported(make_pipeline(step, xgboost(n_estimators=2)).fit(rows, labels))
     with pytest.raises(SescError, match="takes no sparse rows"):
         model.predict(sparse.csr_matrix(rows))
 

@@ -78,12 +78,14 @@ class Company(NamedTuple):
 
     The step `rounds` if the precision can change its values. It is `by_function` if NumPy and not
     scikit-learn chooses that precision, and `by_sparsity` if it rounds sparse rows differently.
+    It is `dense_only` if it changes a 0 in a dense row, but not in a sparse one.
     """
 
     features: frozenset[int]
     rounds: bool
     by_function: bool = False
     by_sparsity: bool = False
+    dense_only: bool = False
 
 
 class Member(NamedTuple):

@@ -143,6 +143,8 @@ def _unseen(values: Sequence[Label]) -> Label:
 def absent_cells(ensemble: Ensemble) -> Absent:
     """A replaced NaN would differ from an absent cell, which the trees still read as missing."""
     kinds = {column.absent_is_missing for column in ensemble.columns}
+    if any(company.dense_only for company in ensemble.companies):
+        return "errors"
     if True not in kinds:
         return "zero"
     steps = (step for column in ensemble.columns for step in column.steps)

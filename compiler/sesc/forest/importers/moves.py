@@ -18,7 +18,7 @@ Keys = npt.NDArray[np.uint64]
 def blocks_of(companies: Iterable[Company], features: Sequence[Feature]) -> tuple[Block, ...]:
     """The inputs whose types decide each other's precision, because they meet in some step."""
     merged: dict[int, tuple[frozenset[int], bool, bool]] = {}
-    for own, rounds, by_function, _ in sorted(companies, key=lambda each: len(each.features)):
+    for own, rounds, by_function, *_ in sorted(companies, key=lambda each: len(each.features)):
         met = {id(merged[at]): merged[at] for at in own if at in merged}.values()
         every = own.union(*(others for others, _, _ in met))
         # Where they meet only later, the earlier steps may each have had another precision.

@@ -51,6 +51,7 @@ _SCALE_SPARSE_ROWS = (
     preprocessing.MaxAbsScaler,
     preprocessing.RobustScaler,
 )
+_SKIP_ABSENT_CELLS = preprocessing.RobustScaler, preprocessing.QuantileTransformer
 _CENTRING = "with_mean", "with_centering"
 _CLEAR_MAJORITY = 4
 _RISING: tuple[Callable[..., Any], ...] = (
@@ -141,6 +142,10 @@ def _fitted_in_float32(step: Any) -> bool:
     return any(kind is not None and kind == np.float32 for kind in kinds)
 
 
+def _moves_zero(step: Any) -> bool:
+    return bool(unnamed_copy(step).transform(np.zeros((1, step.n_features_in_))).any())
+
+
 class _Folder:
     def __init__(self, rows: RowKind | None) -> None:
         self._rows = rows
@@ -190,12 +195,13 @@ class _Folder:
             sparse = getattr(step, "sparse_output", False)
             single = getattr(step, "dtype", None) == np.float32
             return _Flow(encoded(step, flow.columns), sparse, single)
+        dense_only = kind in _SKIP_ABSENT_CELLS and flow.sparse is None and _moves_zero(step)
         if any(vars(step).get(setting) for setting in _CENTRING):
             flow = flow._replace(sparse=False)
         by_sparsity = kind in _SCALE_SPARSE_ROWS
         if kind is not preprocessing.FunctionTransformer:
             rounds = not isinstance(step, SelectorMixin | MissingIndicator)
-            self._meet(flow.columns, rounds, False, by_sparsity and flow.sparse is None)
+            self._meet(flow.columns, rounds, False, by_sparsity and flow.sparse is None, dense_only)
         elif step.func:
             for columns in [flow.columns] if step.validate else ([c] for c in flow.columns):
                 self._meet(columns, True, True)
