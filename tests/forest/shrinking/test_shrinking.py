@@ -15,9 +15,12 @@ from sklearn.ensemble import (
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import sesc
+from sesc.forest.ir import Feature, Forest, Question, table_tree
 from sesc.forest.links import threshold_at
 from sesc.forest.model import ForestModel
+from sesc.forest.predict import Predictor
 from sesc.forest.shrinking.coarse import score_bits
+from sesc.forest.shrinking.sharing import with_shared_thresholds
 
 
 def fitted_forest(classes):
@@ -174,3 +177,20 @@ def test_what_cannot_be_shrunk(cli, options, status, said):
     Path("none.csv").write_text("a\n")
     done = cli("shrink", "m.ses", *options.split(), "-o", "g.ses")
     assert (done.status, said in done.out + done.err) == (status, True), done
+
+
+@pytest.mark.parametrize(("passed", "decisive", "left"), [(2, 0, 1), (2, 1, 2), (30, 0, 2)])
+def test_close_thresholds_share_a_comparator_if_no_label_changes(passed, decisive, left):
+    """Two trees vote for one class below their thresholds and another above, so split between.
+
+    A third class wins there, by one point or, if the thresholds are not `decisive`, by many.
+    """
+    low, high, other = (Question.at_most(*at, missing=True) for at in ((0, 10), (0, 11), (1, 0)))
+    trees = [table_tree(n, [asked], [(2, 0, 0), (0, 2, 0)]) for n, asked in enumerate([low, high])]
+    trees.append(table_tree(2, [other], [(0, 0, 3 if decisive else 9), (0, 0, 0)]))
+    forest = Forest("F", (Feature("x"), Feature("y")), (0, 1, 2), tuple(trees), (0, 0, 0))
+    x = np.r_[np.full(passed, 10.5), np.arange(1000) % 10, np.arange(1000) + 12, np.nan]
+    rows = np.column_stack([x, x != 10.5])
+    shared = with_shared_thresholds(forest, rows)
+    assert sum(question.feature == 0 for question in shared.questions()) == left
+    assert (Predictor(shared).answers(rows) == Predictor(forest).answers(rows)).all()

@@ -9,6 +9,7 @@ from sesc.forest.ir import Forest
 from sesc.forest.predict import Integers, Predictor
 from sesc.forest.shrinking.coarse import ScoreArray
 from sesc.forest.shrinking.rounding import Rounding
+from sesc.forest.shrinking.sharing import with_shared_thresholds
 from sesc.forest.types import Floats
 from sesc_sim.progress import progress
 
@@ -45,7 +46,7 @@ def keeping_labels(
     def narrowest(kept: Integers, start: int) -> tuple[Forest, int]:
         for bits in progress(range(start, array.bits), "trying score widths"):
             if found := _rounded(array, (1 << bits) - 1, kept, labels[kept], allow):
-                return found, bits
+                return with_shared_thresholds(found, rows[kept]), bits
         return forest, array.bits
 
     every = np.arange(len(rows))

@@ -46,9 +46,10 @@ class Rounding:
         weights = np.ones(self._slack.shape)
         fewest, waited = len(self._labels) + 1, 0
         while True:
-            rows, rivals = np.nonzero(self._slack <= 0)
-            broken = self._slack[rows, rivals] < 0
-            lost = self._labels[np.unique(rows[broken])]
+            close = np.flatnonzero(self._slack <= 0)
+            rows, rivals = np.divmod(close, self._slack.shape[1])
+            broken = self._slack.take(close) < 0
+            lost = self._labels[np.bincount(rows[broken]).nonzero()]
             excess = (np.bincount(lost, minlength=len(self._allowed)) - self._allowed).clip(0)
             if not (changed := int(excess.sum())):
                 return True
@@ -94,10 +95,9 @@ class Rounding:
         Move 2 * cell raises a cell of `scores`, and the next lowers it.
         """
         cells = self._ends[rows] * self.scores.shape[1]
-        helps = np.hstack(
-            [2 * (cells + self._labels[rows, None]), 2 * (cells + rivals[:, None]) + 1]
-        )
-        spread = np.broadcast_to(weights[:, None], helps.shape)
+        raising, lowering = cells + self._labels[rows, None], cells + rivals[:, None]
+        helps = np.concatenate([2 * raising, 2 * lowering + 1], axis=1)
+        spread = weights[:, None].repeat(helps.shape[1], axis=1)
         moves = helps[broken].ravel()
         np.add.at(self._tally, moves, spread[broken].ravel())
         np.add.at(self._tally, helps.ravel() ^ 1, -spread.ravel())
