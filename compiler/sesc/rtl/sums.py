@@ -17,7 +17,7 @@ from sesc.rtl.netlist import LUT_INPUTS, Net, Op
 SPARE_INPUTS = LUT_INPUTS - 1
 _NARROWEST_ROW = 3
 # A long series of additions takes the fewest LUTs; a short one answers sooner.
-_SMALLEST_SERIES, _QUICK_SERIES = 16, 3
+_SMALLEST_SERIES, _QUICK_SERIES = 32, 3
 # Wider additions fill a pipeline stage each, so loose bits are better added side by side.
 _WIDEST_IN_SERIES = 16
 # The bits that one look-up counts, from columns side by side; the densest come first.
