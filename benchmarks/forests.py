@@ -1,7 +1,5 @@
 """Forest hardware against the peers in ../shared/baselines: python -m benchmarks.forests [PART]."""
 
-import math
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -14,6 +12,8 @@ from sesc.hardware.cost.devices import device_named
 from sesc.hardware.cost.synthesis import count_luts
 
 PLOT = ROOT / "docs" / "images" / "accuracy.svg"
+SEEDS = 5
+DWN_LUTS = 692, 1413
 
 
 def simulated(model_file, data, *options):
@@ -42,30 +42,61 @@ def as_trained(folder):
         changed = (simulated(folder / f"{name}.ses", test_file, *flags) != expected).sum()
         design = sesc.load(folder / f"{name}.ses").verilog(interface="bare", **options)
         luts, ffs, _ = count_luts(design)
-        rate, cycles = clock_rate(design, device_named("ecp5-85")), design.manifest.latency
         said = f"`{' '.join(flags)}`" if flags else "default"
-        row(
-            name, said, int(changed), luts, ffs, cycles, f"{rate:.0f}", f"{cycles * 1e3 / rate:.0f}"
-        )
+        row(name, said, int(changed), luts, ffs, *timed(design))
+
+
+def trained(folder, data, budgets, *options):
+    """The cost of one `sesc train`, and the file for each budget."""
+    luts, stem = ",".join(map(str, budgets)), folder / data
+    options = "--label", "label", "--input-type", "uint8", "--luts", luts, *options
+    cost = sesc_command("train", TABULAR / f"{data}.train.csv.gz", *options, "-o", f"{stem}.ses")
+    return cost, [f"{stem}-{budget}.ses" if budgets[1:] else f"{stem}.ses" for budget in budgets]
+
+
+def area_and_accuracy(model_file, data):
+    test_file = TABULAR / f"{data}.test.csv.gz"
+    labels = pd.read_csv(test_file, usecols=["label"]).label.astype(str)
+    accuracy = (simulated(model_file, test_file, "--stages", 0) == labels).mean()
+    return count_luts(sesc.load(model_file).verilog(interface="bare", stages=0)).luts, accuracy
 
 
 def for_hardware(folder):
     peers = pd.read_csv(SHARED / "baselines" / "trained-for-hardware.csv")
-    heading("Data", "Peer", "Its LUTs", "Its accuracy", "LUTs", "Accuracy", "Equal?", "Seconds")
+    heading("Data", "Peer", "Its LUTs", "Its accuracy", "LUTs", "Accuracy", "Seconds")
     ours = []
-    for peer in peers[peers.target == "yes"].itertuples():
-        model, test_file = folder / "trained.ses", TABULAR / f"{peer.data}.test.csv.gz"
-        options = "--label", "label", "--input-type", "uint8", "--luts", peer.luts // 2
-        cost = sesc_command("train", TABULAR / f"{peer.data}.train.csv.gz", *options, "-o", model)
-        labels = pd.read_csv(test_file).label.astype(str)
-        accuracy = (simulated(model, test_file, "--stages", 0) == labels).mean()
-        luts = count_luts(sesc.load(model).verilog(interface="bare", stages=0)).luts
-        error = math.sqrt(peer.accuracy * (1 - peer.accuracy) / len(labels))
-        equal = "yes" if accuracy >= peer.accuracy - error else "no"
-        theirs = peer.data, peer.peer, peer.luts, f"{peer.accuracy:.2%} ± {100 * error:.2f}"
-        row(*theirs, luts, f"{accuracy:.2%}", equal, f"{cost.seconds:.0f}")
-        ours.append((peer.data, luts, accuracy))
+    for data, targets in peers[peers.target == "yes"].groupby("data", sort=False):
+        runs, seconds = [], []
+        for seed in range(SEEDS):
+            cost, files = trained(folder, data, (targets.luts // 2).tolist(), "--seed", seed)
+            runs.append([area_and_accuracy(file, data) for file in files])
+            seconds.append(cost.seconds / len(files))
+        for peer, (luts, right) in zip(targets.itertuples(), np.moveaxis(runs, 0, 2), strict=True):
+            theirs = data, peer.peer, peer.luts, f"{peer.accuracy:.2%}"
+            accuracy = f"{right.mean():.2%} ± {100 * right.std(ddof=1):.2f}"
+            row(
+                *theirs,
+                f"{luts.min():.0f} to {luts.max():.0f}",
+                accuracy,
+                f"{np.mean(seconds):.0f}",
+            )
+            ours.append((data, luts.mean(), right.mean()))
     plot(peers, pd.DataFrame(ours, columns=["data", "luts", "accuracy"]))
+
+
+def whole_mnist(folder):
+    heading("Budget", "LUTs", "Accuracy", "Minutes", "MB", "Cycles", "MHz", "Answer, ns")
+    for budget in DWN_LUTS:
+        cost, (file,) = trained(folder, "mnist", [budget], "--effort", 8)
+        luts, accuracy = area_and_accuracy(file, "mnist")
+        training = f"{cost.seconds / 60:.1f}", round(cost.megabytes)
+        timing = timed(sesc.load(file).verilog(interface="bare"))
+        row(budget, luts, f"{accuracy:.2%}", *training, *timing)
+
+
+def timed(design):
+    rate, cycles = clock_rate(design, device_named("ecp5-85")), design.manifest.latency
+    return cycles, f"{rate:.0f}", f"{cycles * 1e3 / rate:.0f}"
 
 
 def plot(peers, ours):
@@ -87,4 +118,6 @@ def plot(peers, ours):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"as-trained": as_trained, "for-hardware": for_hardware})
+    run_parts(
+        __doc__, {"as-trained": as_trained, "for-hardware": for_hardware, "mnist": whole_mnist}
+    )

@@ -1,17 +1,24 @@
 """Simulated annealing of a fixed number of one-bit tables: what every objective shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from sesc.forest.ir import Forest, Tree, table_tree
-from sesc.forest.training.moves import ASKED, CELLS, SPARE_DRAWS, Array, Rows, Tables, find_cells
+from sesc.forest.training.moves import ASKED, CELLS, SPARE_DRAWS, Array, Rows, Tables
 from sesc.forest.training.questions import QuestionPool
 from sesc.forest.training.shapes import Shape
+from sesc.forest.training.transfer_set import TransferSet
+from sesc_sim.progress import progress
 
 # The price of a LUT follows demand, so that the room for comparators stays just full.
 _FULL, _PRICE_STEP, _DEMANDS = 0.97, 0.15, (0.01, 100)
+# The noise of a small working set is heat too, so it grows by this factor as the tables cool.
+_GROWTH = 4
+# A working set is drawn from so many times its rows, and serves for at least so many sweeps.
+_DRAWN_FROM, _FEWEST_SWEEPS = 8, 3
 
 
 class Annealer(ABC):
@@ -23,7 +30,7 @@ class Annealer(ABC):
         self.questions = pool.costs, np.array([question.feature for question in pool.questions])
         self.demand = 1.0
         self._free = np.flatnonzero(pool.costs == 0)
-        self.each = self.room = 0
+        self.each = self.room = self.swept = 0
         nothing = np.zeros(0, np.int64)
         self.tables = Tables(nothing.reshape(0, ASKED), nothing, nothing, nothing)
         self.reshape(shape)
@@ -46,12 +53,32 @@ class Annealer(ABC):
         """Refit every table once at each point of a schedule, where 0 is hot and 1 is cold."""
 
     @abstractmethod
+    def importance(self, answers: Array, labels: Array) -> Array:
+        """How much each row may matter to the next moves, up to 1."""
+
+    @abstractmethod
     def merit(self, rows: Rows) -> float:
         """How well the tables do on some rows. More is better."""
 
     @abstractmethod
     def forest(self, outline: Forest) -> Forest:
         """A forest that has its name, features and classes, with these tables as its trees."""
+
+    def cool(self, examples: TransferSet, schedule: Array, hot_rows: int, label: str = "") -> None:
+        """Anneal on one working set after another, of `hot_rows` rows at the hottest."""
+        # With few tables, a sweep takes far less time than a draw.
+        serves = max(_FEWEST_SWEEPS, min(examples.questions // self.size, len(schedule) // 20))
+        points: Iterator[float] = iter(progress(schedule, label) if label else schedule)
+        for cooled in schedule[::serves]:
+            wanted = min(int(hot_rows * _GROWTH ** (cooled * cooled)), examples.most_working)
+            self.anneal(
+                examples.whole
+                if wanted == examples.count
+                else examples.working_set(
+                    self.importance, wanted, _DRAWN_FROM * wanted, self.random
+                ),
+                islice(points, serves),
+            )
 
     def reshape(self, shape: Shape) -> None:
         """Add tables at random or give up the last, and give up the least used comparators."""
@@ -75,17 +102,11 @@ class Annealer(ABC):
                 uses[asks[table, slot]] += 1
             uses[lost] = 0
 
-    def outputs(self, answers: Array) -> Iterable[Array]:
-        """Each table's output for each row."""
-        cells = np.empty(answers.shape[1], np.uint8)
-        for asks, truth in zip(self.tables.asks, self.tables.truth, strict=True):
-            find_cells(answers, asks, cells)
-            yield _bits(truth)[cells]
-
     def sweeps(self, rows: Rows, schedule: Iterable[float]) -> Iterable[tuple[float, Array]]:
         """Each point of a schedule, with uniform draws for it. The price moves in between."""
         draws = self.random.random(2 * len(rows.labels) + SPARE_DRAWS, np.float32)
         for cooled in schedule:
+            self.swept += 1
             yield cooled, np.roll(draws, self.random.integers(len(draws)))
             step = _PRICE_STEP if self.comparators >= _FULL * self.room else -_PRICE_STEP
             self.demand = float(np.clip(self.demand * (1 + step), *_DEMANDS))

@@ -13,6 +13,7 @@ from sesc.forest.training.moves import (
     Sweep,
     Tables,
     Workspace,
+    answers_to,
     compiled,
     find_cells,
     refit,
@@ -127,10 +128,11 @@ def try_replacing(
         if asks_old and asks_new:
             return
         user_count += asks_old
-    before, after = rows.by_question[old], rows.by_question[new]
+    before, in_before = answers_to(rows.by_question, old)
+    after, in_after = answers_to(rows.by_question, new)
     for i in range(len(before)):
         differing[count] = i
-        count += before[i] != after[i]
+        count += (before[i] & in_before != 0) != (after[i] & in_after != 0)
     changed, gain = np.empty((count, len(scores)), np.int16), 0.0
     for n in range(count):
         i, score = differing[n], changed[n]

@@ -10,17 +10,19 @@ from sesc.forest.ir import Forest
 from sesc.forest.training.annealing import Annealer, geometric
 from sesc.forest.training.class_moves import improve_class, try_replacing
 from sesc.forest.training.metrics import share
-from sesc.forest.training.moves import Array, Rows, Sweep, Workspace
+from sesc.forest.training.moves import Array, Rows, Sweep, Workspace, add_points
 from sesc.forest.training.questions import QuestionPool
 from sesc.forest.training.shapes import Shape
 
-# Each pair is for the start and the end of cooling. Temperature and price are shares of all the
-# merit, and sharpness is in logits for a lead of the square root of a class's tables.
-_TEMPERATURE = (8e-5, 3e-6)
-_SHARPNESS = (4.5, 7.5)
+# Each pair is for the start and the end of cooling. Temperature and price are shares of a table's part of all the
+# merit. Sharpness is in logits for a point, divided by a power of the tables that a class has.
+_TEMPERATURE = (9e-4, 3e-5)
+_SHARPNESS, _SOFTENING = (6, 10), 0.75
 _PRICE = 2e-3
-_JUDGES = 6000
-_SWEEPS_A_SHIFT = 4
+_FEWEST_JUDGES, _JUDGING_SHARE = 6000, 0.3
+_FADING = 3.5  # of a row's importance, in the units of sharpness
+# Shifting thresholds is slow, so with more rows it waits a sweep for each so many.
+_SWEEPS_A_SHIFT, _ROWS_A_SHIFT = 4, 8000
 _MOST_LOGIT = 30
 
 
@@ -34,13 +36,22 @@ class ClassAnnealer(Annealer):
     def anneal(self, rows: Rows, schedule: Iterable[float]) -> None:
         scores, space = self.scores(rows.by_question), Workspace.of(len(rows.labels))
         merit = float(rows.weights.sum())
-        for number, (cooled, draws) in enumerate(self.sweeps(rows, schedule)):
-            temperature = geometric(_TEMPERATURE, cooled) * merit / math.sqrt(self.size)
-            sharpness = float(np.interp(cooled, (0, 1), _SHARPNESS)) / math.sqrt(self.each)
-            sweep = Sweep(temperature, _PRICE * self.demand * merit / self.size, 0, _JUDGES)
+        sweeps_a_shift = max(_SWEEPS_A_SHIFT, len(rows.labels) // _ROWS_A_SHIFT)
+        judges = max(_FEWEST_JUDGES, int(_JUDGING_SHARE * len(rows.labels)))
+        for cooled, draws in self.sweeps(rows, schedule):
+            temperature = geometric(_TEMPERATURE, cooled) * merit / self.size
+            sharpness = float(np.interp(cooled, (0, 1), _SHARPNESS)) * self._worth
+            sweep = Sweep(temperature, _PRICE * self.demand * merit / self.size, 0, judges)
             self._sweep(rows, scores, sharpness, draws, sweep, space)
-            if number % _SWEEPS_A_SHIFT == 0:
+            if self.swept % sweeps_a_shift == 1:
                 self._shift_thresholds(rows, scores, sharpness, sweep.price)
+
+    def importance(self, answers: Array, labels: Array) -> Array:
+        scores, rows = self.scores(answers), np.arange(len(labels))
+        own = scores[labels, rows]
+        scores[labels, rows] = -1
+        lead = np.maximum(own - scores.max(axis=0), 0).astype(np.float32)
+        return np.asarray(np.exp(lead * np.float32(-_FADING * self._worth)))
 
     def merit(self, rows: Rows) -> float:
         return share(self.scores(rows.by_question).argmax(axis=0) == rows.labels, rows.weights)
@@ -54,9 +65,13 @@ class ClassAnnealer(Annealer):
     def scores(self, answers: Array) -> Array:
         """Each class's total for each row."""
         scores = np.repeat(np.array(self._intercepts, np.int16)[:, None], answers.shape[1], axis=1)
-        for owner, output in zip(self.tables.owner, self.outputs(answers), strict=True):
-            scores[owner] += output
+        add_points(answers, self.tables, np.ones(self.size, np.int64), scores)
         return scores
+
+    @property
+    def _worth(self) -> float:
+        """Of a point. The lead among many classes is the difference of two totals, so is wider."""
+        return float(self.each**-_SOFTENING * (math.sqrt(2) if self._classes == 2 else 1))
 
     @property
     def _intercepts(self) -> tuple[int, ...]:

@@ -12,34 +12,32 @@ import numpy as np
 
 from sesc.forest.ir import Feature
 from sesc.forest.training.holdout import thinning
+from sesc.forest.training.invention import Inventor
 from sesc.forest.training.metrics import share, threshold_for
 from sesc.forest.training.moves import Rows
 from sesc.forest.training.problem import Array, Problem
-from sesc.forest.training.questions import QuestionPool, missing_code, question_pool
-from sesc.forest.training.teachers import (
-    Encoder,
-    Teacher,
-    TeacherEnsemble,
-    reweighted,
-    weighted_draw,
-)
+from sesc.forest.training.questions import QuestionPool, question_pool
+from sesc.forest.training.teachers import Teacher, TeacherEnsemble, reweighted, weighted_draw
+from sesc.forest.training.transfer_set import BLOCK_ROWS, Block, TransferSet
 from sesc.forest.types import Floats
+from sesc_sim.progress import progress
 
 MOST_ROWS = 100_000
-# A regressor must match its teacher everywhere, not only by the borders of classes.
-_INVENTED_A_ROW, _INVENTED_A_ROW_TO_REGRESS, _MOST_INVENTED = 20, 200, 60_000
+# Rows to invent for each real one, and at most, for each unit of effort. A regressor must match its
+# teacher everywhere, so it needs more to begin with, but has no use for rows that are hard to tell.
+_INVENTED, _INVENTED_TO_REGRESS = (60, 240_000), (200, 60_000)
+_TRUST = 2
+_LEAST_EFFORT = 0.25
+_MOST_INVENTED, _MOST_ANSWERS = 4_000_000, 2_400_000_000
+_MOST_RANKING = 40_000
 _MOST_SOURCES = 20_000
-_NEIGHBOURS = 20
 _CELLS_AT_ONCE = 2_000_000
-# How often a value comes from a neighbour; how far a row moves towards one, at most; and the
-# spread of its move along the line between two.
-_SWAPPED, _TOWARDS, _ALONG = 0.2, 0.5, 0.8
 
 
 class Examples(NamedTuple):
     """Typed rows, their labels and their weights."""
 
-    rows: Floats
+    rows: Array
     labels: Array
     weights: Floats
 
@@ -51,9 +49,9 @@ class TransferSets(NamedTuple):
     """
 
     pool: QuestionPool
-    trial: Rows
+    trial: TransferSet
     ranking: Rows
-    final: Rows
+    final: TransferSet
     mean: float
     spread: float
 
@@ -63,6 +61,7 @@ def transfer_sets(
     features: Sequence[Feature],
     rows: Floats,
     teacher: Teacher | None,
+    effort: float,
     threads: ThreadPoolExecutor,
 ) -> TransferSets:
     """`rows` are the problem's, typed. With no `teacher`, an ensemble is fitted to be it."""
@@ -87,7 +86,7 @@ def transfer_sets(
     if teacher is None:
 
         def fitted(part: Examples) -> TeacherEnsemble:
-            return TeacherEnsemble(features, *part, classes=len(problem.classes), seed=seed)
+            return TeacherEnsemble(features, *part, len(problem.classes), effort, seed)
 
         first, last = threads.map(fitted, (kept, whole))
         mix = first.best_mix(*held)
@@ -98,50 +97,62 @@ def transfer_sets(
     if problem.point:
         early, late = (_at_point(each, problem, rows) for each in (early, late))
     trust = _trust(early(held.rows), held)
-    each = _INVENTED_A_ROW if problem.classes else _INVENTED_A_ROW_TO_REGRESS
-    invented = min(each * len(order), _MOST_INVENTED)
-    final = threads.submit(distilled, pool, whole, late, invented, trust, seed)
-    trial = distilled(pool, kept, early, invented // 3, trust, seed)
-    ranking = distilled(pool, held, early, invented // 6, trust, seed)
-    return TransferSets(pool, trial, ranking, final.result(), mean, spread)
+    each, most = _INVENTED if problem.classes else _INVENTED_TO_REGRESS
+    invented = round(min(each * len(order), most) * max(effort, _LEAST_EFFORT))
+    invented = min(invented, _MOST_INVENTED, _MOST_ANSWERS // len(pool.questions))
+    trial, ranking, final = (
+        distilled(pool, real, labeller, count, trust, seed, threads)
+        for real, labeller, count in (
+            (kept, early, invented // 4),
+            (held, early, min(invented // 6, _MOST_RANKING)),
+            (whole, late, invented),
+        )
+    )
+    return TransferSets(pool, trial, ranking.sample(), final, mean, spread)
 
 
 def distilled(
-    pool: QuestionPool, real: Examples, teacher: Teacher, invented: int, trust: float, seed: int
-) -> Rows:
-    """The real rows, which weigh `trust`, then invented ones, which weigh their label's lead."""
-    random = np.random.default_rng(seed)
-    fertility = real.weights
-    if real.labels.dtype.kind != "f":
-        # A rare class needs more than its share, or the tables learn only its few real rows.
-        fertility = fertility / np.sqrt(np.bincount(real.labels, fertility))[real.labels]
+    pool: QuestionPool,
+    real: Examples,
+    teacher: Teacher,
+    invented: int,
+    trust: float,
+    seed: int,
+    threads: ThreadPoolExecutor,
+) -> TransferSet:
+    """The real rows, which weigh `trust`, and invented ones, which weigh their label's lead."""
+    regressing = real.labels.dtype.kind == "f"
+    strata = np.zeros(len(real.labels), np.intp) if regressing else real.labels
+    # A rare class needs more than its share, or the tables learn only its few real rows.
+    fertility = real.weights / np.sqrt(np.bincount(strata, real.weights))[strata]
     sources = np.arange(len(fertility))
-    if len(sources) > _MOST_SOURCES:
-        sources, copies = np.unique(weighted_draw(fertility, _MOST_SOURCES), return_counts=True)
+    # Finding neighbours takes the square of each class's rows.
+    most = int(_MOST_SOURCES * len(strata) / np.linalg.norm(np.bincount(strata)))
+    if len(sources) > most:
+        sources, copies = np.unique(weighted_draw(fertility, most), return_counts=True)
         fertility = copies.astype(np.float64)
-    parents = weighted_draw(fertility, invented)
-    inventor = _Inventor(pool.features, real.rows[sources], random)
-    answers = np.empty((len(pool.questions), len(real.rows) + invented), np.uint8)
-    labels, weights = [real.labels], [trust * real.weights]
+    inventor = Inventor(pool.features, real.rows[sources], strata[sources])
+    parents = np.random.default_rng(seed).permutation(weighted_draw(fertility, invented))
+    blocks = -(-(len(strata) + invented) // BLOCK_ROWS)
     at_once = max(_CELLS_AT_ONCE // real.rows.shape[1], 1)
-    answers[:, : len(real.rows)] = pool.answers(real.rows)
-    for start in range(0, invented, at_once):
-        made = inventor.offspring(parents[start : start + at_once])
-        answers[:, len(real.rows) + start :][:, : len(made)] = pool.answers(made)
-        opinion = teacher(made)
-        if real.labels.dtype.kind == "f":
-            labels.append(opinion[:, 0])
-            weights.append(np.ones(len(made)))
-        else:
-            second, best = np.partition(opinion, -2, axis=1)[:, -2:].T
-            labels.append(opinion.argmax(axis=1))
-            weights.append(best - second)
-    return Rows(
-        answers,
-        np.ascontiguousarray(answers.T),
-        np.concatenate(labels).astype(np.float32 if real.labels.dtype.kind == "f" else np.int16),
-        np.concatenate(weights).astype(np.float32),
-    )
+
+    def block(number: int) -> Block:
+        random, own = np.random.default_rng([seed, number]), parents[number::blocks]
+        rows, labels, weights = (part[number::blocks] for part in real)
+        parts = [Block.of(pool.answers(rows), labels, trust * weights)]
+        for start in range(0, len(own), at_once):
+            made = inventor.offspring(own[start : start + at_once], random)
+            opinion = teacher(made)
+            if regressing:
+                labels, weights = opinion[:, 0], np.ones(len(made))
+            else:
+                second, best = np.partition(opinion, -2, axis=1)[:, -2:].T
+                labels, weights = opinion.argmax(axis=1), best - second
+            parts.append(Block.of(pool.answers(made), labels, weights))
+        return Block.joined(parts)
+
+    made = progress(threads.map(block, range(blocks)), "inventing rows", blocks)
+    return TransferSet(list(made), len(pool.questions))
 
 
 def _shuffled(problem: Problem) -> tuple[Array, Floats]:
@@ -168,51 +179,6 @@ def _trust(opinions: Floats, held: Examples) -> float:
     """The labels that a teacher gets wrong are mostly noise, which is better not learnt."""
     if held.labels.dtype.kind == "f":
         return 2 * math.exp(-5 * share((opinions[:, 0] - held.labels) ** 2, held.weights)) + 0.05
-    return 4 * math.exp(-20 * share(opinions.argmax(axis=1) != held.labels, held.weights)) + 0.05
-
-
-class _Inventor:
-    """Makes rows like real ones, from each one's nearest neighbours."""
-
-    def __init__(
-        self, features: Sequence[Feature], rows: Floats, random: np.random.Generator
-    ) -> None:
-        from sklearn.neighbors import NearestNeighbors
-
-        self._rows, self._random = rows, random
-        points = Encoder(features, rows).plain(rows)
-        index = NearestNeighbors(
-            n_neighbors=min(_NEIGHBOURS, len(rows) // 8 + 1), algorithm="brute"
-        )
-        self._near = index.fit(points).kneighbors(points, return_distance=False)
-        self._steps = np.array([feature.type.step for feature in features])
-        self._nominal = np.array([bool(feature.categories) for feature in features])
-        self._missing = np.array([missing_code(feature) for feature in features], np.float64)
-        self._low = rows.min(axis=0)
-        self._high = np.where(rows == self._missing, self._low, rows).max(axis=0)
-
-    def offspring(self, parents: Array) -> Floats:
-        """Each takes some values from a neighbour, and moves towards one and along a line of two.
-
-        A category or a gap has nothing between it and another value, so it is only ever swapped.
-        """
-        rows, random = self._rows, self._random
-        picks = self._near[parents, random.integers(self._near.shape[1], size=(4, len(parents)))]
-        donor, goal, first, second = (rows[pick] for pick in picks)
-        made = rows[parents]
-        moved = random.uniform(0, _TOWARDS, (len(made), 1)) * self._gap(goal, made)
-        moved += random.normal(0, _ALONG, (len(made), 1)) * self._gap(first, second)
-        made = np.where(random.random(made.shape) < _SWAPPED, donor, made)
-        stepped = np.clip(
-            np.rint((made + moved) / self._steps) * self._steps, self._low, self._high
-        )
-        if not self._nominal.any() and np.isnan(self._missing).all():
-            return np.asarray(stepped)
-        strangers = rows[random.integers(len(rows), size=len(made))]
-        made = np.where(self._nominal & (random.random(made.shape) < _SWAPPED / 4), strangers, made)
-        return np.where(self._nominal | (made == self._missing), made, stepped)
-
-    def _gap(self, one: Floats, other: Floats) -> Floats:
-        if np.isnan(self._missing).all():
-            return one - other
-        return np.where((one == self._missing) | (other == self._missing), 0, one - other)
+    return (
+        _TRUST * math.exp(-20 * share(opinions.argmax(axis=1) != held.labels, held.weights)) + 0.05
+    )

@@ -36,7 +36,10 @@ _MARGIN = 0.001
 
 
 class Rows(NamedTuple):
-    """What is learnt from: each question's answers, laid out both ways, and weighted labels."""
+    """What is learnt from: weighted labels, and each question's answers, laid out both ways.
+
+    `by_question` is packed. `by_row` has a byte for each answer.
+    """
 
     by_question: Array
     by_row: Array
@@ -80,12 +83,50 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, compiler(function))
 
 
+def pack(answers: Array) -> Array:
+    """Eight questions' answers to a byte, with a column for each row."""
+    packed = np.zeros((-(-len(answers) // 8), answers.shape[1]), np.uint8)
+    for bit in range(8):
+        packed[: len(answers[bit::8])] |= answers[bit::8] * np.uint8(1 << bit)
+    return packed
+
+
 @compiled
-def find_cells(answers: Array, asks: Array, cells: Array) -> None:
-    a, b, c = answers[asks[0]], answers[asks[1]], answers[asks[2]]
-    d, e, f = answers[asks[3]], answers[asks[4]], answers[asks[5]]
-    for i in range(len(cells)):
-        cells[i] = a[i] | b[i] << 1 | c[i] << 2 | d[i] << 3 | e[i] << 4 | f[i] << 5
+def answers_to(packed: Array, question: int) -> tuple[Array, np.uint8]:
+    """The bytes that hold a question's answers, and its bit in them."""
+    return packed[question >> 3], np.uint8(1 << (question & 7))
+
+
+@compiled
+def find_cells(packed: Array, asks: Array, cells: Array) -> None:
+    cells[:] = 0
+    for j in range(ASKED):
+        (answers, bit), place = answers_to(packed, asks[j]), np.uint8(1 << j)
+        for i in range(len(cells)):
+            cells[i] |= place if answers[i] & bit else np.uint8(0)
+
+
+@compiled
+def add_points(packed: Array, tables: Tables, points: Array, totals: Array) -> None:
+    """Add each table's points to its total. Choosing among bytes is what vectorises best."""
+    for t, asks in enumerate(tables.asks):
+        a, in_a = answers_to(packed, asks[0])
+        b, in_b = answers_to(packed, asks[1])
+        c, in_c = answers_to(packed, asks[2])
+        d, in_d = answers_to(packed, asks[3])
+        e, in_e = answers_to(packed, asks[4])
+        f, in_f = answers_to(packed, asks[5])
+        t0, t1, t2, t3, t4, t5, t6, t7 = tables.truth[t : t + 1].view(np.uint8)
+        total, added = totals[tables.owner[t]], np.int16(points[t])
+        for i in range(len(total)):
+            one, two = d[i] & in_d, e[i] & in_e
+            low = (t3 if one else t2) if two else (t1 if one else t0)
+            high = (t7 if one else t6) if two else (t5 if one else t4)
+            left = high if f[i] & in_f else low
+            left = np.uint8(left >> 4) if c[i] & in_c else left
+            left = np.uint8(left >> 2) if b[i] & in_b else left
+            left = np.uint8(left >> 1) if a[i] & in_a else left
+            total[i] += added * (left & 1)
 
 
 @compiled
@@ -116,9 +157,11 @@ def refit(
     prices = _prices(costs, uses, sweep.price)
     offers = _propose(by_row, judges, cells, gains, total / _PROPOSING_ROWS, asks, prices, draws)
     sums = np.zeros(4 * CELLS)
-    first, second = by_question[offers[ASKED]], by_question[offers[ASKED + 1]]
+    first, in_first = answers_to(by_question, offers[ASKED])
+    second, in_second = answers_to(by_question, offers[ASKED + 1])
     for i in judges:
-        sums[np.uint8(cells[i] | first[i] << ASKED | second[i] << ASKED + 1)] += gains[i]
+        more = (first[i] & in_first != 0) * CELLS + (second[i] & in_second != 0) * 2 * CELLS
+        sums[np.uint8(cells[i] + more)] += gains[i]
     needs = np.zeros(ASKED + 2, np.int64)
     for j in range(ASKED + 2):
         needs[j] = costs[offers[j]] * (uses[offers[j]] == 0)
@@ -280,11 +323,11 @@ def _choose(
     _without(seven, low, six)
     for j in range(ASKED):
         asks[j] = offers[j + (j >= low) + (j + 1 >= high)]
-    truth = 0
+    truth = np.int64(0)
     for cell in range(CELLS):
         lean = six[cell]
         for j in range(ASKED):
             lean += _SMOOTHING * six[cell ^ 1 << j]
         chance = _inside(draws[_CELL_DRAWS + cell])
-        truth |= int(lean > temperature * np.log(chance / (1 - chance))) << cell
-    return truth
+        truth |= np.int64(lean > temperature * np.log(chance / (1 - chance))) << cell
+    return int(truth)

@@ -14,9 +14,12 @@ from sesc.forest.training.problem import Array, category_effects
 from sesc.forest.types import Floats, InputType
 from sesc.rtl.netlist import LUT_INPUTS
 
-MOST_QUESTIONS = 1536
+# How many questions are kept: so many for each feature, within bounds.
+_QUESTIONS_A_FEATURE, _QUESTIONS = 1.25, (1024, 4096)
 _THRESHOLDS = range(3, 49)
 _FREE_BITS = 3
+# With more features than this, one bit of each is choice enough, and the others only fit noise.
+MANY_FEATURES = 128
 _SAMPLED_ROWS = 8192
 _MOST_SINGLED_OUT, _MOST_ORDERS = 24, 8
 # When questions must be dropped, each LUT of cost divides a question's worth by this much more.
@@ -59,7 +62,6 @@ def question_pool(
     rows: Floats,
     labels: Array,
     weights: Floats,
-    most: int = MOST_QUESTIONS,
 ) -> QuestionPool:
     """Questions that part the rows in different ways; if there are too many, the most telling."""
     sampled = _sample(labels)
@@ -67,11 +69,16 @@ def question_pool(
         np.ascontiguousarray(rows[sampled].T),
         *(part[sampled] for part in (labels, weights)),
     )
+    most = int(np.clip(_QUESTIONS_A_FEATURE * len(features), *_QUESTIONS))
     count = min(max(most // len(features), _THRESHOLDS[0]), _THRESHOLDS[-1])
     offers: dict[Question, tuple[float, int]] = {}
     for number, feature in enumerate(features):
         seen = set()
         offered = _bits(number, feature.type, columns[number])
+        if len(features) > MANY_FEATURES:
+            answers = [_answer(question, feature.type, columns) for question, _ in offered]
+            told = [_telling(answer, labels, weights) for answer in answers]
+            offered = [offered[int(np.argmax(told))]]
         if feature.categories:
             offered += _subsets(number, feature, columns[number], labels, weights)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from sesc.forest.ir import Forest
 from sesc.forest.training.annealing import Annealer, geometric
 from sesc.forest.training.metrics import rms, share
-from sesc.forest.training.moves import CELLS, Array, Rows, Sweep, Workspace
+from sesc.forest.training.moves import CELLS, Array, Rows, Sweep, Workspace, add_points
 from sesc.forest.training.questions import QuestionPool
 from sesc.forest.training.shapes import Shape
 from sesc.forest.training.sum_moves import improve_sum
@@ -64,6 +64,9 @@ class SumAnnealer(Annealer):
             totals = np.rint((rows.labels - self._offset - errors) / self._step)
             self._fit_line(totals, rows)
 
+    def importance(self, answers: Array, labels: Array) -> Array:
+        return np.ones(len(labels), np.float32)
+
     def merit(self, rows: Rows) -> float:
         return -rms(rows.labels - self._offset - self._step * self._totals(rows), rows.weights)
 
@@ -75,11 +78,9 @@ class SumAnnealer(Annealer):
         return replace(outline, trees=trees, intercepts=(start,), scale=scale)
 
     def _totals(self, rows: Rows) -> Array:
-        totals = np.zeros(len(rows.labels))
-        outputs = self.outputs(rows.by_question)
-        for points, unfitted, output in zip(self._points, self._unfitted, outputs, strict=True):
-            totals += points * (0.5 if unfitted else output)
-        return totals
+        totals = np.zeros((1, len(rows.labels)), np.int16)
+        add_points(rows.by_question, self.tables, self._points * ~self._unfitted, totals)
+        return np.asarray(totals[0] + self._points[self._unfitted].sum() / 2)
 
     def _fit_line(self, totals: Array, rows: Rows) -> None:
         centred = totals - share(totals, rows.weights)

@@ -1,6 +1,7 @@
 """From a problem to the best forest within each budget."""
 
 import itertools
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,11 +21,12 @@ from sesc.forest.training.classifying import ClassAnnealer
 from sesc.forest.training.distillation import transfer_sets
 from sesc.forest.training.given_teacher import given_teacher
 from sesc.forest.training.metrics import leads, share, threshold_for
-from sesc.forest.training.moves import Rows
+from sesc.forest.training.moves import Array, pack
 from sesc.forest.training.problem import Problem, require_variety
 from sesc.forest.training.regressing import SumAnnealer
 from sesc.forest.training.scaling import scaled_features
 from sesc.forest.training.shapes import Shape, expected_luts, most_tables, resized, shapes_for
+from sesc.forest.training.transfer_set import TransferSet
 from sesc.forest.training.validation import Scores, report_lines, validate
 from sesc.forest.training.working_point import at_rate, measured_rate
 from sesc_sim.progress import progress
@@ -35,13 +37,17 @@ AreaCounter = Callable[[Forest, int], int]
 # Work is rows times tables times sweeps. It is not time, so a seed gives the same forest anywhere.
 _TRIAL_WORK, _FINAL_WORK = 1.8e8, 9e8
 _ROWS_A_QUESTION = 24  # Proposing one question takes as long as scoring this many rows.
-_TRIAL_SWEEPS, _FINAL_SWEEPS = (8, 100), (16, 500)
+_TRIAL_SWEEPS, _FINAL_SWEEPS = (8, 100), (40, 500)
+# The rows of the first working set, and the share of those that a trial has.
+_HOT_ROWS, _HOT_ROWS_TO_REGRESS, _TRIAL_SHARE = 20_000, 80_000, 0.4
+_MOST_THREADS = 5
 _ROWS_A_SWEEP = 40  # More sweeps than rows allow would only fit their noise.
 # Where in the schedule the last fit starts, and a shorter fit that mends a resized forest, unless
 # that has grown by more than the last share.
 _REHEATED, _MENDED, _MENDABLE = 0.15, 0.6, 0.1
-# About how many tables may be synthesised in all, once one forest fits.
-_TRIES, _FEWEST_TRIES, _CAUTION = 500, 3, 0.02
+# About how many tables may be synthesised in all, once one forest fits. Starting a synthesis
+# takes as long as some more tables do.
+_TRIES, _START_UP, _FEWEST_TRIES, _CAUTION = 1200, 160, 3, 0.02
 # A search ends once this share of the budget is used, or this share of the rows is right.
 _FILLED, _FLAWLESS = 0.95, 0.9999
 # Comparators that take less than this share of their room have no use for more.
@@ -86,9 +92,10 @@ def train_within(
     counter: AreaCounter | None,
 ) -> list[Trained]:
     require_variety(problem)
-    plans = [shapes_for(luts, len(problem.classes), len(problem.raw)) for luts in budgets]
+    plans = [shapes_for(luts, len(problem.classes), *problem.raw.shape) for luts in budgets]
+    cores = min(os.cpu_count() or 1, _MOST_THREADS)
     # One thread for each library call keeps sums in one order, whatever the machine.
-    with threadpool_limits(1), ThreadPoolExecutor() as threads, warnings.catch_warnings():
+    with threadpool_limits(1), ThreadPoolExecutor(cores) as threads, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="sklearn.neural_network")
         search = _Search(problem, effort, teacher, counter, threads)
         results = []
@@ -112,9 +119,11 @@ class _Search:
         self._rate = measured_rate(problem) if problem.point else 0.0
         features = scaled_features(problem)
         self._outline = Forest(problem.name, tuple(features), problem.classes, (), ())
-        self._rows = typed_rows(features, problem.raw, problem.samples.place)
+        self._rows = _compact(typed_rows(features, problem.raw, problem.samples.place))
         teacher = None if teacher is None else given_teacher(teacher, problem, features)
-        self._sets = transfer_sets(problem, features, self._rows, teacher, threads)
+        self._sets = transfer_sets(problem, features, self._rows, teacher, effort, threads)
+        hot_rows = _HOT_ROWS if problem.classes else _HOT_ROWS_TO_REGRESS
+        self._hot_rows = int(hot_rows * effort ** (1 / 3))
 
     def trial(self, shape: Shape) -> tuple[float, Annealer]:
         """A short fit without the held-back rows, and how well it does on them."""
@@ -124,13 +133,13 @@ class _Search:
             if classes
             else SumAnnealer(sets.pool, sets.mean, sets.spread, shape, seed)
         )
-        sweeps = self._sweeps(annealer, sets.trial, _TRIAL_WORK, _TRIAL_SWEEPS)
-        annealer.anneal(sets.trial, np.linspace(0, 1, sweeps))
+        sweeps = self._sweeps(annealer, sets.trial, _TRIAL_WORK, _TRIAL_SWEEPS, _TRIAL_SHARE)
+        annealer.cool(sets.trial, np.linspace(0, 1, sweeps), int(_TRIAL_SHARE * self._hot_rows))
         return annealer.merit(sets.ranking), annealer
 
     def finished(self, annealer: Annealer, budget: int) -> Trained:
         """Fit to all the rows, and resize by what synthesis finds. It is erratic: keep the best."""
-        problem, rows, classes = self._problem, self._sets.final, len(self._problem.classes)
+        problem, final, classes = self._problem, self._sets.final, len(self._problem.classes)
         trial = self._steered(annealer, self._sets.trial).forest(self._outline)
         slope = fitted_slope(trial, problem, self._rows) if classes else None
 
@@ -142,12 +151,12 @@ class _Search:
         most = most_tables(classes, len(problem.raw))
         if annealer.comparators < _SATURATED * annealer.room:
             annealer.reshape(resized(classes, annealer.shape, budget, most))
-        sweeps = self._sweeps(annealer, rows, _FINAL_WORK, _FINAL_SWEEPS)
-        schedule, tries = np.linspace(_REHEATED, 1, sweeps), _TRIES // (annealer.size + _TRIES // 5)
+        sweeps = self._sweeps(annealer, final, _FINAL_WORK, _FINAL_SWEEPS, 1)
+        schedule, tries = np.linspace(_REHEATED, 1, sweeps), _TRIES // (annealer.size + _START_UP)
         fitting: list[_Fit] = []
         for tried in itertools.count(1):
-            annealer.anneal(rows, progress(schedule, "training"))
-            annealer = self._steered(annealer, rows)
+            annealer.cool(final, schedule, self._hot_rows, "training")
+            annealer = self._steered(annealer, final)
             forest, shape = completed(annealer.forest(self._outline)), annealer.shape
             expected = expected_luts(classes, shape)
             luts = self._counter(forest, budget) if self._counter else expected
@@ -158,7 +167,7 @@ class _Search:
             if luts > budget:
                 most = max(following.tables, shape.tables - 1)
             if luts <= budget:
-                fitting.append(_Fit(annealer.merit(rows), forest, luts))
+                fitting.append(_Fit(annealer.merit(final.sample()), forest, luts))
                 slack = shape.comparators < _SATURATED * annealer.room
                 if fitting[-1].merit >= _FLAWLESS or (slack and following.tables == shape.tables):
                     break
@@ -176,7 +185,7 @@ class _Search:
         _, forest, luts = max(fitting, key=lambda fit: fit.merit)
         return Trained(forest, luts, bool(self._counter), validation)
 
-    def _steered(self, annealer: Annealer, rows: Rows) -> Annealer:
+    def _steered(self, annealer: Annealer, examples: TransferSet) -> Annealer:
         """Tables for which some threshold comes close to the working point's rate.
 
         A point of score can be worth a third of the rate, so the threshold alone is too coarse.
@@ -186,8 +195,9 @@ class _Search:
         if not problem.point:
             return annealer
         assert isinstance(annealer, ClassAnnealer)
+        rows = examples.sample()
         positive, weights = problem.point.positive, problem.row_weights[problem.calibrating]
-        negatives = self._sets.pool.answers(self._rows[problem.calibrating])
+        negatives = pack(self._sets.pool.answers(self._rows[problem.calibrating]))
         wanted, weight, best = rows.labels == positive, 1.0, (-1.0, annealer)
         for sweep in range(_STEERING_SWEEPS):
             scores = leads(annealer.scores(negatives).T, positive)
@@ -204,7 +214,22 @@ class _Search:
             annealer.anneal(rows._replace(weights=weighted), [1.0])
         return best[1]
 
-    def _sweeps(self, annealer: Annealer, rows: Rows, work: float, span: tuple[int, int]) -> int:
-        questions, count = rows.by_question.shape
-        affordable = work / (annealer.size * (count + _ROWS_A_QUESTION * questions))
-        return max(round(self._effort * np.clip(min(affordable, count / _ROWS_A_SWEEP), *span)), 4)
+    def _sweeps(
+        self,
+        annealer: Annealer,
+        examples: TransferSet,
+        work: float,
+        span: tuple[int, int],
+        share: float,
+    ) -> int:
+        """Effort buys larger working sets, and with the rest more sweeps."""
+        usual = min(2 * share * self._hot_rows / self._effort ** (1 / 3), examples.count)
+        affordable = work / (annealer.size * (usual + _ROWS_A_QUESTION * examples.questions))
+        sweeps = np.clip(min(affordable, examples.count / _ROWS_A_SWEEP), *span)
+        return max(round(self._effort * sweeps), 4)
+
+
+def _compact(rows: Array) -> Array:
+    """In bytes if they fit, as images do: the rows are copied several times."""
+    octets = rows.astype(np.uint8) if 0 <= rows.min() <= rows.max() <= 255 else rows
+    return octets if np.array_equal(octets, rows) else rows

@@ -8,12 +8,14 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from sesc.diagnostics import UsageError
+from sesc.forest.training.questions import MANY_FEATURES
 from sesc.rtl.netlist import LUT_INPUTS
 
 MOST_TABLES = 2048
 _ROWS_A_TABLE = 4
 _COMPARATORS_KEPT = 0.75
-_COMPARATOR_SHARES = (0.05, 0.2, 0.37, 0.53, 0.69)
+# Many features give the tables free bits enough, so comparators may have no share at all.
+_COMPARATOR_SHARES, _SHARES_IF_WIDE = (0.05, 0.2, 0.37, 0.53, 0.69), (0, 0.1, 0.25, 0.5)
 # To cut delay, synthesis copies parts of comparators into the tables that they feed.
 _COPYING = 1.25
 
@@ -60,12 +62,12 @@ def _fixed_luts(classes: int, tables: int) -> int:
         return tables + math.ceil(0.57 * tables) + 2 * (bits - 1)
     if classes == 2:
         return tables + (math.ceil(0.57 * tables) if chained else 1)
-    sums = tables / 2 if chained else bits * (tables > 1)
+    sums = 0.53 * tables if chained else bits * (tables > 1)
     argmax = (classes - 1.8) * bits * (1.95 if chained else 1.55)
     return math.ceil(classes * (tables + sums) + argmax)
 
 
-def shapes_for(luts: int, classes: int, rows: int) -> list[Shape]:
+def shapes_for(luts: int, classes: int, rows: int, features: int) -> list[Shape]:
     """A few shapes that fit, the one with most tables last."""
     if luts < (least := _fixed_luts(classes, 1)):
         who = f"{classes} classes need" if classes else "a regressor needs"
@@ -73,5 +75,6 @@ def shapes_for(luts: int, classes: int, rows: int) -> list[Shape]:
         raise UsageError(message, code="budget-too-small")
     most = most_tables(classes, rows)
     sizes = [_fixed_luts(classes, tables) for tables in range(1, most + 1)]
-    counts = {max(bisect_right(sizes, luts * (1 - share)), 1) for share in _COMPARATOR_SHARES}
+    shares = _SHARES_IF_WIDE if features > MANY_FEATURES else _COMPARATOR_SHARES
+    counts = {max(bisect_right(sizes, luts * (1 - share)), 1) for share in shares}
     return [_filled(classes, tables, luts) for tables in sorted(counts)]

@@ -19,10 +19,16 @@ _MOST_ROWS, _MOST_RANKED, _MOST_FLAGS = 30_000, 128, 32
 _TREES, _HIDDEN, _RULES = 64, 256, 32
 # An equal mix of teachers counts for as much as the best mix on this many held-back rows.
 _ROWS_FOR_EQUAL_SAY = 500
+_LEAST_SAY = 0.08  # that is worth the time to ask a member
 _ROUNDS = (30, 200)  # of boosting
 _BATCH, _STEPS = 128, 4000
 _MOST_EPOCHS = 80
 _MULTIPLICATIONS = 2e10
+# The network for a wide table: the components that it reads, its layers, and the noise that it
+# learns under, as a share of a component's spread.
+_COMPONENTS, _LAYERS, _NOISE = 64, (512, 256), 0.5
+_MOST_PROJECTED = 10_000
+_SPELLS, _ROWS_A_SPELL = 16, (12_000, 60_000)
 
 
 class Encoder:
@@ -41,17 +47,20 @@ class Encoder:
             elif (code := missing_code(feature)) is not None and (column != code).any():
                 self._flags.append((number, code))
                 self._fills.append((number, code, float(np.median(column[column != code]))))
-        rows = self._filled(rows)
-        self._centre, spread = rows.mean(axis=0), rows.std(axis=0)
+        # Bytes are exact in 32 bits, and wide tables of them take half the time so.
+        kind, rows = np.result_type(rows, np.float32), self._filled(rows)
+        self._centre, spread = rows.mean(axis=0).astype(kind), rows.std(axis=0, dtype=kind)
         # A floor under the spread keeps a column that is nearly constant from being blown up.
-        unit = np.maximum(np.ptp(rows, axis=0), 1e-300)
-        self._spread = spread + 0.3 * (spread / unit).mean() * unit + (spread == 0)
+        unit = np.maximum(np.ptp(rows, axis=0).astype(np.float64), 1e-300)
+        self._spread = (spread + 0.3 * (spread / unit).mean() * unit + (spread == 0)).astype(kind)
         ranked = rows[:, : 0 if rows.shape[1] > _MOST_RANKED else None]
         self._knots = np.quantile(ranked, np.linspace(0, 1, 64), axis=0).T
         self.plain_width = rows.shape[1] + len(self._flags)
 
     def plain(self, rows: Floats) -> Array:
-        numbers = ((self._filled(rows) - self._centre) / self._spread).astype(np.float32)
+        numbers = ((self._filled(rows) - self._centre) / self._spread).astype(
+            np.float32, copy=False
+        )
         flags = [rows[:, number] == code for number, code in self._flags]
         return np.column_stack([numbers, *flags]) if flags else numbers
 
@@ -63,7 +72,7 @@ class Encoder:
         return np.column_stack([self.plain(rows), *ranked]) if ranked else self.plain(rows)
 
     def _filled(self, rows: Floats) -> Floats:
-        rows = rows.copy() if self._fills else rows
+        rows = rows.astype(np.float64) if self._fills else rows
         for number, code, median in self._fills:
             rows[rows[:, number] == code, number] = median
         return rows
@@ -83,12 +92,13 @@ class TeacherEnsemble:
         labels: Array,
         weights: Floats,
         classes: int,
+        effort: float,
         seed: int,
     ) -> None:
         from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
         from sklearn.tree import DecisionTreeClassifier
 
-        chances = thinning(labels, _MOST_ROWS)
+        chances = thinning(labels, int(_MOST_ROWS * max(effort, 1)))
         kept = np.random.default_rng(seed).random(len(labels)) < chances
         weights = (weights / chances)[kept]
         rows, labels, weights = rows[kept], labels[kept], weights / weights.mean()
@@ -107,8 +117,17 @@ class TeacherEnsemble:
             )
         drawn, plain = weighted_draw(within_class, len(rows)), encoded[:, :width]
         self._members = [
-            _Member(trees.fit(plain, labels, weights), width, weighted=True),
-            _Member(_network(encoded[drawn], labels[drawn], classes, seed), encoded.shape[1]),
+            _Member(
+                trees.fit(plain[:_MOST_ROWS], labels[:_MOST_ROWS], weights[:_MOST_ROWS]),
+                width,
+                weighted=True,
+            ),
+            _Member(
+                _network(encoded[drawn], labels[drawn], classes, seed)
+                if narrow
+                else _projected_network(encoded, labels, drawn, classes, effort, seed),
+                encoded.shape[1],
+            ),
         ]
         if not classes or (classes == 2 and narrow):
             boosted = _boosted(labels, classes, seed).fit(plain, labels, within_class)
@@ -134,7 +153,7 @@ class TeacherEnsemble:
         best = nnls(system, np.eye(1, len(system), len(system) - 1)[0])[0]
         evidence = weights.sum() ** 2 / (weights**2).sum()
         mix[:count] = evidence * best / best.sum() + _ROWS_FOR_EQUAL_SAY / count
-        return mix
+        return np.where(mix > _LEAST_SAY * mix.sum(), mix, 0)
 
     def teacher(self, mix: Floats) -> Teacher:
         return lambda rows: np.average(self._opinions(rows, mix), axis=0, weights=mix)
@@ -209,3 +228,31 @@ def _network(encoded: Array, labels: Array, classes: int, seed: int) -> Any:
     # A last spell of small steps takes the noise out of the weights.
     network.set_params(max_iter=epochs // 4 + 1, learning_rate_init=0.0004, warm_start=True)
     return network.fit(encoded, labels)
+
+
+def _projected_network(
+    encoded: Array, labels: Array, drawn: Array, classes: int, effort: float, seed: int
+) -> Any:
+    """It reads the principal components, with fresh noise and smaller steps in each spell."""
+    from sklearn.decomposition import PCA
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+    from sklearn.pipeline import make_pipeline
+
+    projection = PCA(min(_COMPONENTS, *encoded.shape), svd_solver="randomized", random_state=seed)
+    points = projection.fit(encoded[:_MOST_PROJECTED]).transform(encoded)
+    noise = np.float32(_NOISE * np.sqrt(projection.explained_variance_.mean()))
+    network = (MLPClassifier if classes else MLPRegressor)(
+        hidden_layer_sizes=_LAYERS, alpha=0.01, batch_size=2 * _BATCH, random_state=seed
+    )
+    random, (fewest, most) = np.random.default_rng(seed), _ROWS_A_SPELL
+    count = int(min(fewest * effort, most, _MOST_EPOCHS * len(drawn) / _SPELLS))
+    for spell in range(_SPELLS):
+        # Every class must be there each time.
+        rows = np.r_[random.choice(drawn, count), np.unique(labels, return_index=True)[1][:classes]]
+        noisy = points[rows] + noise * random.standard_normal(
+            (len(rows), points.shape[1]), np.float32
+        )
+        rate = 0.002 * (1 - spell / _SPELLS)
+        network.set_params(max_iter=1, learning_rate_init=rate, warm_start=True)
+        network.fit(noisy, labels[rows])
+    return make_pipeline(projection, network)
