@@ -37,10 +37,12 @@ AreaCounter = Callable[[Forest, int], int]
 # Work is rows times tables times sweeps. It is not time, so a seed gives the same forest anywhere.
 _TRIAL_WORK, _FINAL_WORK = 1.8e8, 9e8
 _ROWS_A_QUESTION = 24  # Proposing one question takes as long as scoring this many rows.
-_TRIAL_SWEEPS, _FINAL_SWEEPS = (8, 100), (40, 500)
+_TRIAL_SWEEPS, _FINAL_SWEEPS = (8, 100), (28, 500)
 # The rows of the first working set, and the share of those that a trial has.
 _HOT_ROWS, _HOT_ROWS_TO_REGRESS, _TRIAL_SHARE = 20_000, 80_000, 0.4
 _MOST_THREADS = 5
+# With so many tables, one fewer is a small step, and a surer way to fit than fewer comparators.
+_MANY_TABLES = 20
 _ROWS_A_SWEEP = 40  # More sweeps than rows allow would only fit their noise.
 # Where in the schedule the last fit starts, and a shorter fit that mends a resized forest, unless
 # that has grown by more than the last share.
@@ -50,6 +52,7 @@ _REHEATED, _MENDED, _MENDABLE = 0.15, 0.6, 0.1
 _TRIES, _START_UP, _FEWEST_TRIES, _CAUTION = 1200, 160, 3, 0.02
 # A search ends once this share of the budget is used, or this share of the rows is right.
 _FILLED, _FLAWLESS = 0.95, 0.9999
+_CHANCE = 0.002
 # Comparators that take less than this share of their room have no use for more.
 _SATURATED = 0.8
 # Steering aims at this share of the rate, since a sweep that lands above it is of no use.
@@ -82,6 +85,10 @@ class _Fit(NamedTuple):
     merit: float
     forest: Forest
     luts: int
+
+    def rank(self, budget: int) -> float:
+        """One that leaves its budget unfilled must be better by more than chance would make it."""
+        return self.merit - _CHANCE * (self.luts < _FILLED * budget)
 
 
 def train_within(
@@ -163,6 +170,8 @@ class _Search:
             # Each miss past the tries that can be afforded aims lower.
             caution = _CAUTION * (max(tried + 2 - tries, 0) if luts > budget else 1)
             aim = int(expected * (budget / max(luts, 1) - caution))
+            if luts > budget and shape.tables >= _MANY_TABLES:
+                most = shape.tables - 1
             following = resized(classes, shape, min(aim, 2 * budget), most)
             if luts > budget:
                 most = max(following.tables, shape.tables - 1)
@@ -174,7 +183,7 @@ class _Search:
             elif shape == (1, 0):
                 message = f"the smallest forest for these rows takes {luts} LUTs, not {budget}"
                 raise SescError(message, code="budget-too-small")
-            best = max(fitting, key=lambda fit: fit.merit, default=None)
+            best = max(fitting, key=lambda fit: fit.rank(budget), default=None)
             if best and (best.luts >= _FILLED * budget or tried >= max(tries, _FEWEST_TRIES)):
                 break
             annealer.reshape(following)
@@ -182,7 +191,7 @@ class _Search:
                 schedule = np.linspace(_REHEATED, 1, sweeps)
             else:
                 schedule = np.linspace(_MENDED, 1, max(sweeps // 4, 4))
-        _, forest, luts = max(fitting, key=lambda fit: fit.merit)
+        _, forest, luts = max(fitting, key=lambda fit: fit.rank(budget))
         return Trained(forest, luts, bool(self._counter), validation)
 
     def _steered(self, annealer: Annealer, examples: TransferSet) -> Annealer:
