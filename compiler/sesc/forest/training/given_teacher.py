@@ -58,7 +58,7 @@ def _asking_estimator(
         require("pandas", "a teacher that was fitted to a data frame")
 
     def ask(rows: Floats) -> Array:
-        raw: Any = raw_rows(features, rows)
+        raw: Any = raw_rows(features, rows.astype(np.float64))
         if any(feature.categories for feature in features):
             codes, raw = raw, raw.astype(object)
             for number, feature in enumerate(features):
@@ -86,7 +86,7 @@ def _asking_forest(
             raise SescError(message, code="unsuitable-teacher")
 
     def ask(rows: Floats) -> Array:
-        raw = raw_rows(features, rows)[:, order]
+        raw = raw_rows(features, rows.astype(np.float64))[:, order]
         for own, number, values in zip(lenient, order, raw.T, strict=True):
             if own.categories and (ours := features[number].categories):
                 theirs = {value: code for code, value in enumerate(own.categories.values)}

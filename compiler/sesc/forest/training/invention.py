@@ -14,7 +14,7 @@ _NEIGHBOURS = 40
 # A row moves by a random mix of the differences among a few neighbours. It does not move towards
 # them, which would make every row more usual than it is. The mix's length grows as the fourth root
 # of the features, since the more there are, the less of the space the real rows fill.
-_MIXED, _SPREAD, _MOST_SPREAD = 4, 0.27, 1.3
+_MIXED, _SPREAD, _SPREADS = 4, 0.27, (0.5, 1.3)
 # How often a category or a gap comes from a neighbour, and a category from any row at all.
 _SWAPPED, _STRAYED = 0.2, 0.05
 
@@ -30,7 +30,7 @@ class _Columns(NamedTuple):
 
 
 class Inventor:
-    """A row's neighbours are of its own class, or a row that is hard to tell would become easy."""
+    """A row's neighbours are those of its own stratum."""
 
     def __init__(self, features: Sequence[Feature], rows: Array, strata: Array) -> None:
         from sklearn.neighbors import NearestNeighbors
@@ -60,7 +60,7 @@ class Inventor:
         donors, *movers = self._near[
             parents, random.integers(self._counts[parents], size=(_MIXED + 1, count))
         ]
-        spread = min(_SPREAD * rows.shape[1] ** 0.25, _MOST_SPREAD)
+        spread = np.clip(_SPREAD * rows.shape[1] ** 0.25, *_SPREADS)
         mix = random.normal(size=(count, _MIXED))
         mix -= mix.mean(axis=1, keepdims=True)
         mix *= spread / np.linalg.norm(mix, axis=1, keepdims=True)

@@ -9,13 +9,13 @@ from sesc.forest.ir import Feature
 from sesc.forest.training.fitting import least_leaf
 from sesc.forest.training.holdout import thinning
 from sesc.forest.training.problem import Array
-from sesc.forest.training.questions import missing_code
+from sesc.forest.training.questions import MANY_FEATURES, missing_code
 from sesc.forest.types import Floats
 
 Teacher = Callable[[Floats], Floats]
 """Typed rows to a probability for each class, or to one column of estimates."""
 
-_MOST_ROWS, _MOST_RANKED, _MOST_FLAGS = 30_000, 128, 32
+_MOST_ROWS, _MOST_FLAGS = 30_000, 32
 _TREES, _HIDDEN, _RULES = 64, 256, 32
 # An equal mix of teachers counts for as much as the best mix on this many held-back rows.
 _ROWS_FOR_EQUAL_SAY = 500
@@ -53,7 +53,7 @@ class Encoder:
         # A floor under the spread keeps a column that is nearly constant from being blown up.
         unit = np.maximum(np.ptp(rows, axis=0).astype(np.float64), 1e-300)
         self._spread = (spread + 0.3 * (spread / unit).mean() * unit + (spread == 0)).astype(kind)
-        ranked = rows[:, : 0 if rows.shape[1] > _MOST_RANKED else None]
+        ranked = rows[:, : 0 if rows.shape[1] > MANY_FEATURES else None]
         self._knots = np.quantile(ranked, np.linspace(0, 1, 64), axis=0).T
         self.plain_width = rows.shape[1] + len(self._flags)
 
@@ -103,7 +103,7 @@ class TeacherEnsemble:
         weights = (weights / chances)[kept]
         rows, labels, weights = rows[kept], labels[kept], weights / weights.mean()
         self._classes, self._encoder = classes, Encoder(features, rows)
-        encoded, narrow = self._encoder.with_ranks(rows), rows.shape[1] <= _MOST_RANKED
+        encoded, narrow = self._encoder.with_ranks(rows), rows.shape[1] <= MANY_FEATURES
         width, within_class = self._encoder.plain_width, weights
         if classes:
             sizes = np.bincount(labels, minlength=classes).clip(1)
