@@ -36,7 +36,7 @@ def resized(classes: int, shape: Shape, luts: int, most: int) -> Shape:
 
     It keeps most of its comparators, unless the tables are so few that each is worth more.
     """
-    tables = shape.tables
+    tables = min(shape.tables, most)
     kept = int(shape.comparators * min(_COMPARATORS_KEPT, 1 - 2 / max(tables, 2)))
     while tables > 1 and expected_luts(classes, Shape(tables, kept)) > luts:
         tables -= 1
