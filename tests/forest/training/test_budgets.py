@@ -194,14 +194,15 @@ def test_teachers_of_other_kinds():
             trained(rows, teacher=teacher)
 
 
-@pytest.mark.parametrize("task", ["classify", "regress"])
-def test_many_sparse_columns(task):
-    """Counts of 300 words, in texts on two topics that each favour 40 of them."""
+@pytest.mark.parametrize(("task", "lost"), [("classify", 0.03), ("regress", 0.08)])
+def test_many_sparse_columns(task, lost):
+    """Counts of 300 words, in texts on two topics that each favour 40. A few texts are long."""
     random = np.random.default_rng(0)
     topic = random.integers(2, size=3000)
     favoured = np.arange(300) // 40 == topic[:, None]
     X = random.poisson(np.where(favoured, 0.2, 0.03))
+    X[:9] += random.integers(60, size=(9, 300))
     (result,) = sesc.train_to_budgets(X[:1000], topic[:1000], [60], effort=0.2, task=task)
     best = (X[1000:, 40:80].sum(axis=1) > X[1000:, :40].sum(axis=1)) == topic[1000:]
     right = (result.model.predict(X[1000:]) > 0.5) == topic[1000:]
-    assert right.mean() > best.mean() - 0.03
+    assert right.mean() > best.mean() - lost

@@ -19,6 +19,7 @@ _QUESTIONS_A_FEATURE, _QUESTIONS = 1.25, (1024, 4096)
 _THRESHOLDS = range(3, 49)
 _FREE_BITS = 3
 # With more features than this, one bit of each is choice enough, and the others only fit noise.
+# It may be any bit: of a sparse count, the lowest tells most.
 MANY_FEATURES = 128
 _SAMPLED_ROWS = 8192
 _MOST_SINGLED_OUT, _MOST_ORDERS = 24, 8
@@ -74,8 +75,11 @@ def question_pool(
     offers: dict[Question, tuple[float, int]] = {}
     for number, feature in enumerate(features):
         seen = set()
-        offered = _bits(number, feature.type, columns[number])
-        if len(features) > MANY_FEATURES:
+        wide = len(features) > MANY_FEATURES
+        offered = _bits(
+            number, feature.type, columns[number], MOST_ASKED_BITS if wide else _FREE_BITS
+        )
+        if wide:
             answers = [_answer(question, feature.type, columns) for question, _ in offered]
             told = [_telling(answer, labels, weights) for answer in answers]
             offered = [offered[int(np.argmax(told))]]
@@ -124,12 +128,12 @@ def _luts(bits: int) -> int:
     return math.ceil((bits - 1) / (LUT_INPUTS - 1))
 
 
-def _bits(number: int, kind: InputType, column: Floats) -> list[Offer]:
+def _bits(number: int, kind: InputType, column: Floats, count: int) -> list[Offer]:
     """The highest bits that vary. The type's top bit is a threshold."""
     offers = [(Question.at_most(number, kind.lowest + (2 ** (kind.width - 1) - 1) * kind.step), 0)]
     if not kind.signed and not kind.fraction:
         varying = (int(column.max()) ^ int(column.min())).bit_length()
-        lowest = max(varying - _FREE_BITS, kind.width - MOST_ASKED_BITS, 0)
+        lowest = max(varying - count, kind.width - MOST_ASKED_BITS, 0)
         bits = reversed(range(lowest, min(varying, kind.width - 1)))
         offers += [(Question.bit_is_set(number, kind, bit), 0) for bit in bits]
     return offers
