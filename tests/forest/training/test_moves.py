@@ -76,8 +76,9 @@ def test_a_shared_threshold_moves_if_that_gains_enough(needed, moves_it):
 
 @pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("kind", [np.uint8, np.float64])
-def test_invented_rows_stay_by_their_class_and_in_range(kind):
+def test_invented_rows_stay_by_their_class_and_in_range(kind, monkeypatch):
     """The classes lie side by side, and only in the first does c vary."""
+    monkeypatch.setattr(invention, "MANY_FEATURES", 2)
     random = np.random.default_rng(0)
     strata = np.arange(200) % 2
     rows = np.column_stack([*random.integers(3, 29, (2, 200)), random.integers(32, size=200)])

@@ -12,11 +12,11 @@ import numpy as np
 
 from sesc.forest.ir import Feature
 from sesc.forest.training.holdout import thinning
-from sesc.forest.training.invention import Inventor
+from sesc.forest.training.invention import Inventor, neighbourhoods
 from sesc.forest.training.metrics import share, threshold_for
 from sesc.forest.training.moves import Rows
 from sesc.forest.training.problem import Array, Problem
-from sesc.forest.training.questions import MANY_FEATURES, QuestionPool, question_pool
+from sesc.forest.training.questions import QuestionPool, question_pool
 from sesc.forest.training.teachers import Teacher, TeacherEnsemble, reweighted, weighted_draw
 from sesc.forest.training.transfer_set import BLOCK_ROWS, Block, TransferSet
 from sesc.forest.types import Floats
@@ -126,11 +126,9 @@ def distilled(
     # A rare class needs more than its share, or the tables learn only its few real rows.
     fertility = real.weights / np.sqrt(np.bincount(strata, real.weights))[strata]
     sources = np.arange(len(fertility))
-    # Among many features, a move along another class's rows makes a row that is hard to tell into
-    # an easy one of that class. Among few, such moves are what finds the borders.
-    strata = strata * (len(pool.features) > MANY_FEATURES)
-    # Finding neighbours takes the square of each stratum's rows.
-    most = int(_MOST_SOURCES * len(strata) / np.linalg.norm(np.bincount(strata)))
+    # Finding neighbours takes the square of each neighbourhood's rows.
+    sizes = np.bincount(neighbourhoods(pool.features, strata))
+    most = int(_MOST_SOURCES * sizes.sum() / np.linalg.norm(sizes))
     if len(sources) > most:
         sources, copies = np.unique(weighted_draw(fertility, most), return_counts=True)
         fertility = copies.astype(np.float64)

@@ -7,7 +7,7 @@ import numpy as np
 
 from sesc.forest.ir import Feature
 from sesc.forest.training.moves import Array, compiled
-from sesc.forest.training.questions import missing_code
+from sesc.forest.training.questions import MANY_FEATURES, missing_code
 from sesc.forest.training.teachers import Encoder
 
 _NEIGHBOURS = 40
@@ -15,6 +15,7 @@ _NEIGHBOURS = 40
 # them, which would make every row more usual than it is. The mix's length grows as the fourth root
 # of the features, since the more there are, the less of the space the real rows fill.
 _MIXED, _SPREAD, _SPREADS = 4, 0.27, (0.5, 1.3)
+_RARE = 0.25  # A class with less than this share of the mean class's rows has the longest.
 # How often a category or a gap comes from a neighbour, and a category from any row at all.
 _SWAPPED, _STRAYED = 0.2, 0.05
 
@@ -29,13 +30,25 @@ class _Columns(NamedTuple):
     missing: Array
 
 
-class Inventor:
-    """A row's neighbours are those of its own stratum."""
+def neighbourhoods(features: Sequence[Feature], classes: Array) -> Array:
+    """A number for each row, which its neighbours must share.
 
-    def __init__(self, features: Sequence[Feature], rows: Array, strata: Array) -> None:
+    Among many features, a move along another class's rows makes a row that is hard to tell into an
+    easy one of that class. Among few, such moves are what finds the borders.
+    """
+    return classes * (len(features) > MANY_FEATURES)
+
+
+class Inventor:
+    """A regressor's rows are all of one class."""
+
+    def __init__(self, features: Sequence[Feature], rows: Array, classes: Array) -> None:
         from sklearn.neighbors import NearestNeighbors
 
         self._rows, encoder = rows, Encoder(features, rows)
+        usual, sizes = np.clip(_SPREAD * len(features) ** 0.25, *_SPREADS), np.bincount(classes)
+        self._spreads = np.where(sizes < _RARE * sizes.mean(), _SPREADS[1], usual)[classes]
+        strata = neighbourhoods(features, classes)
         self._near = np.zeros((len(rows), _NEIGHBOURS), np.intp)
         self._counts = np.zeros(len(rows), np.intp)
         for stratum in np.unique(strata):
@@ -60,10 +73,9 @@ class Inventor:
         donors, *movers = self._near[
             parents, random.integers(self._counts[parents], size=(_MIXED + 1, count))
         ]
-        spread = np.clip(_SPREAD * rows.shape[1] ** 0.25, *_SPREADS)
         mix = random.normal(size=(count, _MIXED))
         mix -= mix.mean(axis=1, keepdims=True)
-        mix *= spread / np.linalg.norm(mix, axis=1, keepdims=True)
+        mix *= self._spreads[parents, None] / np.linalg.norm(mix, axis=1, keepdims=True)
         made = rows[parents]
         _move(made, rows, np.column_stack(movers), mix, step, low, high)
         # A category or a gap has nothing between it and another value, so it is only swapped.
