@@ -14,8 +14,8 @@ from sesc.forest.training.moves import Array, Rows, Sweep, Workspace, add_points
 from sesc.forest.training.questions import QuestionPool
 from sesc.forest.training.shapes import Shape
 
-# Each pair is for the start and the end of cooling. Temperature and price are shares of a table's part of all the
-# merit. Sharpness is in logits for a point, divided by a power of the tables that a class has.
+# Each pair is for the start and the end of cooling. Temperature and price are shares of the merit
+# for each table. Sharpness is a point's logits, times a power of the tables that a class has.
 _TEMPERATURE = (9e-4, 3e-5)
 _SHARPNESS, _SOFTENING = (6, 10), 0.75
 _PRICE = 2e-3

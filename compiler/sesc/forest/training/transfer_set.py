@@ -19,7 +19,7 @@ _SAMPLE_ROWS = 100_000
 _FITTING_STEPS = 20
 
 Importance = Callable[[Array, Array], Array]
-"""From some rows' packed answers and labels, how much each may matter to the next moves, up to 1."""
+"""From some rows' packed answers and labels, how much each may matter to the next moves."""
 
 
 class Block(NamedTuple):
