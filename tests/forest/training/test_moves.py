@@ -41,7 +41,7 @@ def test_tables_learn_classes_and_score_as_their_forest_does():
     annealer = ClassAnnealer(pool, 3, Shape(2, 3), seed=0)
     annealer.cool(learnt, np.linspace(0, 1, 9), 1000)
     totals = Predictor(annealer.forest(Forest("F", FEATURES, (0, 1, 2), (), ()))).totals(rows)
-    assert (annealer.scores(learnt.whole.by_question).T == totals).all()
+    assert (totals == annealer.scores(learnt.whole.by_question).T).all()
     assert (totals.argmax(axis=1) == labels).mean() > 0.95
     assert annealer.comparators <= 3
     asked = np.bincount(annealer.tables.asks.ravel(), minlength=len(pool.questions))
