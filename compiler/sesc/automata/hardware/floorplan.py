@@ -12,10 +12,12 @@ from typing import NamedTuple
 from sesc.rtl.circuit import Circuit
 from sesc.rtl.netlist import Net, Op, Register, cone
 
-# The delay model has the wires of a design of this many nets. Beyond it they grow with the
-# design's side, up to those that cross the chip. Fitted to nextpnr on an ECP5-85.
-_SMALL_DESIGN = 7_000
-_NS_A_SIDE = 0.034
+# The delay model has the wires of a design of up to this many nets. Beyond that, the placer leaves
+# some that span the design: they grow with its side, until they cross the chip. Fitted to nextpnr
+# on an ECP5-85.
+_SMALL_DESIGN = 4_000
+_NS_A_SIDE = 0.014
+_SHORTEST_WIRE_NS = 1.95
 _LONGEST_WIRE_NS = 3.0
 # A register drives this many readers, and this many copies of itself, in good time.
 _MOST_READERS = 32
@@ -40,7 +42,9 @@ class Branch(NamedTuple):
 def wire_delay(outputs: Sequence[Net]) -> float:
     """The ns that each stage loses to wires, beyond those in the delay model."""
     size = len(cone(outputs, through_registers=True))
-    return min(max(sqrt(size) - sqrt(_SMALL_DESIGN), 0) * _NS_A_SIDE, _LONGEST_WIRE_NS)
+    if size <= _SMALL_DESIGN:
+        return 0.0
+    return min(max(sqrt(size) * _NS_A_SIDE, _SHORTEST_WIRE_NS), _LONGEST_WIRE_NS)
 
 
 def reset_by_logic(c: Circuit, outputs: Sequence[Net], spared: Collection[Net]) -> None:
