@@ -9,7 +9,7 @@ from sesc.forest.hardware.fused.design import fused_forest
 from sesc.forest.ir import Forest
 from sesc.forest.training.problem import ProblemOptions, read_problem
 from sesc.forest.training.search import Trained, train_within
-from sesc.hardware.cost.synthesis import count_luts
+from sesc.hardware.cost.synthesis import PLAIN_FLOWS, count_luts
 from sesc.hardware.design import HardwareOptions
 from sesc.rtl.netlist import LUT_INPUTS
 from sesc.tables.files import TableSource
@@ -49,7 +49,8 @@ def _synthesised_luts(forest: Forest, budget: int) -> int:
     design = fused_forest(forest, HardwareOptions(interface="bare", stages=0))
     totals = len(forest.classes) if len(forest.classes) > 2 else 1
     chained = len(forest.trees) > LUT_INPUTS * totals
-    if chained and 4 * len(forest.trees) > budget:
-        return count_luts(design, ["xilinx"]).luts
+    if chained:
+        flows = ["xilinx"] if 4 * len(forest.trees) > budget else PLAIN_FLOWS
+        return count_luts(design, flows).luts
     luts = count_luts(design, ["generic"]).luts
     return luts if luts <= budget else min(luts, count_luts(design, ["xilinx"]).luts)
