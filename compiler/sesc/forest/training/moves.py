@@ -7,7 +7,9 @@ One move refits one table. A small sample of rows proposes two new questions, an
 judges each way to keep six of the eight.
 """
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
@@ -79,6 +81,9 @@ class Workspace(NamedTuple):
 
 
 def compiled(function: _Function) -> _Function:
+    # Numba sees a change only in a function's own file, and other files' functions call this one's.
+    # Its cache goes by name, so the name carries this file's checksum.
+    function.__qualname__ += f"_{zlib.crc32(Path(__file__).read_bytes()):x}"
     compiler = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
     return cast(_Function, compiler(function))
 
