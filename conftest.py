@@ -1,6 +1,7 @@
 """Fixtures for both test folders."""
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,12 @@ def _passes_are_checked():
         import_module(".".join(["sesc", *file.relative_to(package).with_suffix("").parts]))
     with watching(check_pass):
         yield
+
+
+@pytest.fixture(autouse=True)
+def _own_import_path(monkeypatch):
+    """Loading a user's Python file puts its folder on the path, where later tests would find it."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
 
 @pytest.fixture(scope="session")

@@ -329,3 +329,18 @@ def test_a_worker_starts_without_the_libraries_of_the_search():
     needs = "sesc_sim.explore.worker, sesc.studies.functions, sesc.studies.model_runs"
     code = f"import sys, {needs}; print('scipy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def outcome_with_gain(folder, gain):
+    folder.mkdir(exist_ok=True)
+    (folder / "gear.py").write_text(f"K = {gain}")
+    (folder / "motor.py").write_text("from gear import K")
+    (folder / "f.py").write_text("import motor\ndef f(params, seed): return motor.K")
+    (folder / "s.toml").write_text('function = "f.py:f"\nworkers = 1\n[space]\nx = [0.0, 1.0]')
+    study = sesc.run_study(folder / "s.toml", folder / "out", restart=True, budget=2)
+    return study.runs[0].value
+
+
+def test_each_study_in_a_process_runs_the_modules_beside_it_as_they_now_are(tmp_path):
+    for name, gain in ("a", 1), ("b", 2), ("a", 1), ("a", 30):
+        assert outcome_with_gain(tmp_path / name, gain) == gain

@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from sesc.diagnostics import Place, SescError, did_you_mean
 from sesc_sim.explore.sources import is_local
+from sesc_sim.user_modules import allow_imports_beside, forget
 
 if TYPE_CHECKING:
     from sesc.studies.file import StudyFile
 
 _LOADED = "modules that it loaded"
+_imported: dict[str, tuple[Path, bytes]] = {}
+"""The user's modules that functions' files have imported, with the text that each had then."""
 
 
 class Function:
@@ -29,8 +32,7 @@ class Function:
     @property
     def files(self) -> list[Path]:
         """Its own file, and the local modules that running that file loaded, by whatever means."""
-        loaded = (file.resolve() for file in _names(self.path)[_LOADED])
-        return [self.path, *(file for file in loaded if file.is_file() and is_local(file))]
+        return [self.path, *_names(self.path)[_LOADED]]
 
     def __call__(self, *arguments: Any) -> Any:
         return self._call(*arguments)
@@ -52,6 +54,10 @@ def read_function(study: "StudyFile", key: str, setting: str, *parameters: str) 
         )
     path = study.file(key, file)
     _names.cache_clear()
+    # The log will record the files as they are now, so older code must not run.
+    if any(not file.is_file() or file.read_bytes() != text for file, text in _imported.values()):
+        forget(_imported)
+        _imported.clear()
     names = _loaded(path)
     if not callable(names.get(name)):
         raise study.error(
@@ -83,13 +89,17 @@ def _loaded(path: Path) -> dict[str, Any]:
 
 @cache
 def _names(path: Path) -> dict[str, Any]:
-    """As for a script, the modules beside the file can be imported."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    allow_imports_beside(str(path))
     before = set(sys.modules)
-    names = runpy.run_path(str(path))
-    modules = [sys.modules[name] for name in set(sys.modules) - before]
-    files = (
-        getattr(each, "__file__", None) for each in (*modules, *map(getmodule, names.values()))
-    )
-    return names | {_LOADED: [Path(file) for file in files if file]}
+    try:
+        names = runpy.run_path(str(path))
+    finally:
+        loaded = {name: _local_file(sys.modules[name]) for name in set(sys.modules) - before}
+        _imported.update({name: (file, file.read_bytes()) for name, file in loaded.items() if file})
+    named = (_local_file(getmodule(value)) for value in names.values())
+    return names | {_LOADED: [file for file in (*loaded.values(), *named) if file]}
+
+
+def _local_file(module: object) -> Path | None:
+    file = Path(getattr(module, "__file__", None) or "").resolve()
+    return file if file.is_file() and is_local(file) else None

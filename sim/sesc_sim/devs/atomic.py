@@ -9,13 +9,13 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
 from sesc_sim.devs.leaf import PASSIVE, UNCONNECTED, Context, Fault, Leaf
 from sesc_sim.devs.values import Misfit, exact, held, in_units, natural, spell
 from sesc_sim.errors import SimulationError
+from sesc_sim.user_modules import allow_imports_beside
 
 # Up to this many ticks, the error in a float is far less than a tick.
 _EXACT_FLOATS = 2.0**48
@@ -65,8 +65,6 @@ def unpack_argument(text: str) -> Any:
 def _module(file: str, code: str) -> ModuleType:
     module = ModuleType(f"sesc leaf {file}")
     module.__file__ = file
-    # It may import the files beside it.
-    sys.path.append(str(Path(file).resolve().parent))
     # Dataclasses look for their module by its name.
     sys.modules[module.__name__] = module
     exec(compile(code, file, "exec"), vars(module))
@@ -95,6 +93,7 @@ class Adapter(Leaf):
         vars(self).update(dict.fromkeys(self.sends, UNCONNECTED))
 
     def start(self, sim: Context) -> int:
+        allow_imports_beside(self.file)
         try:
             class_ = getattr(_module(self.file, self.code), self.kind)
             if not issubclass(class_, Atomic):

@@ -23,14 +23,17 @@ class Bank(Atomic):
     def internal(self):
         self.busy = False
 """
+TOWN = """From the p perspective, Town is made of Bank!
+From the p perspective, Town sends Coin to Bank!
+From the p perspective, Bank sends Total to Town!
+"""
 
 
 @pytest.fixture
 def bank(cli):
     def started(old="", new="", **options):
         Path("Bank.py").write_text(LEAF.replace(old, new) if old else LEAF)
-        sentences = ["Town is made of Bank", "Town sends Coin to Bank", "Bank sends Total to Town"]
-        Path("Town.ses").write_text("".join(f"From the p perspective, {s}!\n" for s in sentences))
+        Path("Town.ses").write_text(TOWN)
         sim = sesc.load("Town.ses", **options).devs().start()
         for time, coin in [(1, 5), (1, 2), (3, 1)]:
             sim.inject("inCoin", coin, at=time)
@@ -73,3 +76,20 @@ def test_state_that_cannot_be_copied_is_named(bank):
 def test_its_errors_are_faults_at_its_lines(bank, old, new, says):
     with pytest.raises(SimulationError, match=says):
         bank(old, new).run()
+
+
+def test_each_project_in_a_process_imports_the_modules_beside_it(tmp_path):
+    leaf = LEAF.replace("return {", "from rates.today import K\n        return {")
+    leaf = "import fees\n" + leaf.replace(
+        "len(self.log), self.random.randrange(10**9)", "fees.K, K"
+    )
+    for k in 1, 2:
+        (tmp_path / f"{k}/rates").mkdir(parents=True)
+        (tmp_path / f"{k}/rates/today.py").write_text(f"K = {10 * k}")
+        (tmp_path / f"{k}/fees.py").write_text(f"K = {k}")
+        (tmp_path / f"{k}/Bank.py").write_text(leaf)
+        (tmp_path / f"{k}/Town.ses").write_text(TOWN)
+    for k in 1, 2, 1:
+        sim = sesc.load(tmp_path / f"{k}/Town.ses").devs().start()
+        sim.inject("inCoin", 5, at=1)
+        assert [list(message.value) for message in sim.run()] == [[k, 10 * k]]
