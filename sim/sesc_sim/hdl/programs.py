@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import copy_context
 from pathlib import Path
@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 
 _MOST_AT_ONCE = 16
 _SHOWN_LINES = 20
+_GLANCE_SECONDS = 0.002
 # Verilator recurses once for each level of logic, so children get the largest stack allowed.
 _WITH_DEEP_STACK = ("/bin/sh", "-c", 'ulimit -s "$(ulimit -H -s)"; exec "$@"', "sh")
 _running: set[subprocess.Popen[str]] = set()
@@ -77,6 +78,9 @@ def in_background(job: Callable[[], Result]) -> Iterator[Future[Result]]:
     with ThreadPoolExecutor(1) as pool:
         started = pool.submit(copy_context().run, job)
         try:
+            # Beside a busy block, the job would wait for the GIL after each of its system calls.
+            while not (_running or started.done()):
+                wait([started], _GLANCE_SECONDS)
             yield started
         except BaseException:
             _stop([started])

@@ -35,7 +35,9 @@ class Rounding:
         # A row that leads by more than every score can move is safe, whatever is chosen.
         close = slack.min(axis=1) < 2 * ends.shape[1]
         self._slack, self._ends, self._labels = slack[close], ends[close], labels[close]
-        order = np.argsort(self._ends, axis=None, kind="stable")
+        # NumPy sorts keys of 16 bits in linear time.
+        keys = self._ends.astype(np.min_scalar_type(len(exact)))
+        order = np.argsort(keys, axis=None, kind="stable")
         starts = np.searchsorted(self._ends.ravel()[order], np.arange(1, len(exact)))
         self._rows = np.split(order // ends.shape[1], starts)
         self._tally = np.zeros(2 * exact.size)
@@ -78,11 +80,13 @@ class Rounding:
             for column in np.flatnonzero(steps).tolist():
                 self._move(child, column, int(steps[column]))
         self._rows[parent] = rows = np.concatenate([self._rows[yes], self._rows[no]])
-        before = self._ends[rows]
-        self._ends[rows] = np.where((before == yes) | (before == no), parent, before)
+        if not len(rows):
+            return True
+        ends = self._ends[:, np.isin(self._ends[rows[0]], (yes, no)).argmax()]
+        before, ends[rows] = ends[rows], parent
         if not (self._slack[rows] < 0).any() or self.repair(patience, most_effort):
             return True
-        self._ends[rows] = before
+        ends[rows] = before
         for node, column, step in self._moves[::-1]:
             self._move(node, column, -step)
         return False
@@ -97,12 +101,14 @@ class Rounding:
         cells = self._ends[rows] * self.scores.shape[1]
         raising, lowering = cells + self._labels[rows, None], cells + rivals[:, None]
         helps = np.concatenate([2 * raising, 2 * lowering + 1], axis=1)
-        spread = weights[:, None].repeat(helps.shape[1], axis=1)
+        # A move harms the rows that its opposite helps.
         moves = helps[broken].ravel()
-        np.add.at(self._tally, moves, spread[broken].ravel())
-        np.add.at(self._tally, helps.ravel() ^ 1, -spread.ravel())
-        gains = self._tally[moves]
-        self._tally[helps] = self._tally[helps ^ 1] = 0
+        np.add.at(self._tally, helps.ravel(), weights.repeat(helps.shape[1]))
+        harm = self._tally[moves ^ 1]
+        self._tally[helps] = 0
+        np.add.at(self._tally, moves, weights[broken].repeat(helps.shape[1]))
+        gains = self._tally[moves] - harm
+        self._tally[moves] = 0
         cell, steps = moves >> 1, 1 - 2 * (moves & 1)
         after = self.scores.flat[cell] + steps
         within = (self.low.flat[cell] <= after) & (after <= self.high.flat[cell])
