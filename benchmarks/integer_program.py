@@ -26,6 +26,9 @@ def is_harmless(right, wrong):
     for number, node in old.nodes.items():
         if node != new.nodes[number]:
             program.require(program.below[id(old), number], 1, 1)
+            if not isinstance(node, Leaf):
+                # The two questions must part ways.
+                program.require(sum(program.below[id(t), node.yes] for t in (old, new)), 1, 1)
     unit = np.abs(program.totals(right)).max()
     for winners in permutations(range(len(right.classes)), 2):
         leads = []

@@ -7,8 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits, make_classification
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.datasets import load_digits, load_wine, make_classification
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 
 import sesc
 from sesc.forest.ir import Feature, Forest, Leaf, Question, Split, Tree
@@ -156,6 +160,14 @@ def test_every_moved_threshold_that_changes_a_real_label_is_shown():
         differs = Predictor(mutant).answers(both) != right
         tried += differs[: len(X)].any()
         assert differs[len(X) :].any() or not differs.any()
+
+
+def test_sides_are_observed_where_a_few_boosted_trees_leave_wide_gaps_between_totals():
+    fitted = HistGradientBoostingClassifier(max_iter=12, random_state=1)
+    found = observing_rows(sesc.from_sklearn(fitted.fit(*load_wine(return_X_y=True))).forest)
+    # An exact solver finds a row for 577 of the 659 sides, and none for the others.
+    assert found.coverage.sides == 659
+    assert 565 <= found.coverage.sides_observed <= 577
 
 
 def test_a_score_moved_by_a_fiftieth_of_a_vote_is_shown():

@@ -3,7 +3,8 @@
 Within a box, one tree's scores would change by a fixed amount if a node branched the other way.
 The class that would lose most is the holder, and the one that would gain most is the rival. One
 point climbs towards the holder and one towards the rival, until they lie on either side of a
-boundary between answers. Bisection then closes in on that boundary.
+boundary between answers. Bisection then closes in on that boundary. Where the totals jump across
+it by more than the change, annealing moves along it, a feature at a time.
 """
 
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ _EXAMPLES_A_CLASS = 256
 _MOST_EXAMPLE_CELLS = 1 << 23
 _EXAMPLES_COMPARED = 6
 _CHANCE_OF_NOVELTY, _CHANCE_OF_GAP = 0.05, 0.15
+# A move may worsen a point's shortfall by about this share.
+_TEMPERATURE = 1
 
 
 @dataclass
@@ -76,7 +79,7 @@ class CloseCalls:
         self.rows = np.zeros_like(boxes.low)
         self.found = np.zeros(len(changes), bool)
 
-    def search(self, climbs: int) -> None:
+    def search(self, climbs: int, moves: int) -> None:
         every = np.arange(len(self.found))
         ours, theirs = (
             self._visit(every, self._examples.near(self._boxes, classes))
@@ -92,8 +95,28 @@ class CloseCalls:
             self._climb(np.flatnonzero(left & ~holds), ours, self._holders, 0 * self._changes)
             self._climb(np.flatnonzero(left & ~turns), theirs, self._rivals, self._changes)
         for points, classes in ((ours, self._holders), (theirs, self._rivals)):
-            self._examples.offer(points.rows, classes, leads_of(points.totals, classes)[0])
+            self._examples.offer(points.rows, classes, self._leads(points.totals, classes))
         self._bisect(np.flatnonzero(straddles), ours, theirs, by_holder)
+        for _ in range(moves):
+            if len(which := np.flatnonzero(~self.found)):
+                self._anneal(which, ours)
+
+    def _anneal(self, which: Integers, points: _Points) -> None:
+        boxes, random, rows = self._boxes[which], self._random, points.rows[which]
+        at = np.arange(len(which)), random.integers(rows.shape[1], size=len(which))
+        rows[at] = boxes.anywhere(random)[at]
+        gaps = (random.random(len(which)) < _CHANCE_OF_GAP) & boxes.missing[at]
+        rows[at[0][gaps], at[1][gaps]] = MISSING
+        tried = self._visit(which, rows)
+        before, after = (self._shortfall(which, t) for t in (points.totals[which], tried.totals))
+        allowed = before * (1 + random.exponential(_TEMPERATURE, len(which)))
+        points.take(which, tried, after <= allowed)
+
+    def _shortfall(self, which: Integers, totals: Integers) -> Floats:
+        """How far the holder is from winning, and the rival from winning after the change."""
+        holder = self._leads(totals, self._holders[which])
+        rival = self._leads(totals + self._changes[which], self._rivals[which])
+        return -np.minimum(holder, 0) - np.minimum(rival, 0)
 
     def _climb(self, which: Integers, points: _Points, classes: Integers, extra: Integers) -> None:
         """Cross each point with an example of its class, and keep the child if it is no worse."""
@@ -106,7 +129,7 @@ class CloseCalls:
         rows[(draws > 1 - novelty * _CHANCE_OF_GAP) & boxes.missing] = MISSING
         tried = self._visit(which, rows)
         before, after = (
-            leads_of(t + extra, classes)[0] for t in (points.totals[which], tried.totals)
+            self._leads(t + extra, classes) for t in (points.totals[which], tried.totals)
         )
         points.take(which, tried, after >= before)
 
@@ -139,6 +162,9 @@ class CloseCalls:
         close = forest.answers(totals) != forest.answers(totals + self._changes[which])
         self.rows[which[close]], self.found[which[close]] = rows[close], True
         return _Points(rows, leaves, totals)
+
+    def _leads(self, totals: Integers, classes: Integers) -> Floats:
+        return leads_of(self._forest.with_threshold(totals), classes)[0]
 
     def _holds(self, which: Integers, points: _Points) -> Truths:
         return np.asarray(self._forest.answers(points.totals) == self._holders[which])

@@ -74,6 +74,11 @@ class RankedForest:
         sums: Integers = np.einsum("rtc->rc", self.scores(leaves))
         return sums + np.array(self.forest.intercepts, np.int64)
 
+    def with_threshold(self, totals: Integers) -> Integers:
+        """A threshold counts for the first class."""
+        threshold = self.forest.threshold
+        return totals + np.array([threshold, 0]) if threshold else totals
+
     def answers(self, totals: Integers) -> Integers:
         return answers_from(self.forest, totals)
 

@@ -16,9 +16,11 @@ from sesc_sim.progress import progress
 _MOST_AT_ONCE, _LEAST_AT_ONCE, _MOST_CELLS = 1024, 256, 1 << 20
 _MOST_ATTEMPTS_AT_ONCE_A_SIDE = 32
 # After the first round, the search may take this many times as many steps again, within limits.
-_RETRIES, _LEAST_STEPS, _MOST_STEPS = 30, 20_000_000, 400_000_000
+_RETRIES, _LEAST_STEPS, _MOST_STEPS = 30, 60_000_000, 400_000_000
 _MOST_ROUNDS, _MOST_IDLE_ROUNDS = 64, 4
 _FIRST_CLIMBS, _MOST_CLIMBS = 2, 24
+# Moves of annealing, for the sides that the first round leaves.
+_MOVES = 128
 # A forest with more has a close vote on so many rows that a search for closer ones adds little.
 _MOST_WALKS_FOR_MARGINS = 2_000_000
 _PATHS_TRIED = 3
@@ -101,7 +103,8 @@ class Search:
         boxes, changes = self._boxes(wanted, ranks)
         kept = np.flatnonzero(boxes.inhabited() & changes.any(axis=1))
         calls = CloseCalls(boxes[kept], changes[kept], self._examples, self._random)
-        calls.search(min(_FIRST_CLIMBS + 4 * round_number, _MOST_CLIMBS))
+        climbs = min(_FIRST_CLIMBS + 4 * round_number, _MOST_CLIMBS)
+        calls.search(climbs, _MOVES if round_number else 0)
         wanted, distances = wanted[kept][calls.found], distances[kept][calls.found]
         rows = calls.rows[calls.found]
         for at in np.flatnonzero(distances).tolist():

@@ -20,7 +20,7 @@ _COST_OF_NO_CHANGE = 0.1
 
 
 class Points(NamedTuple):
-    """Rows, with their leaves and their totals. A threshold counts for the first class."""
+    """Rows, with their leaves and their totals, the threshold included."""
 
     rows: Ranks
     leaves: Integers
@@ -29,9 +29,7 @@ class Points(NamedTuple):
     @classmethod
     def at(cls, forest: RankedForest, rows: Ranks) -> "Points":
         leaves = forest.leaves(rows)
-        totals = forest.totals(leaves)
-        totals[:, 0] += forest.forest.threshold or 0
-        return cls(rows, leaves, totals)
+        return cls(rows, leaves, forest.with_threshold(forest.totals(leaves)))
 
 
 class Aims(NamedTuple):
