@@ -11,7 +11,7 @@ right model, as `verify --folder` does it: first on verify's own inputs, and the
   of those that no input shows, and of the first `--few` of the others.
 - Each other fault has `--few` mutants, and both commands run whole on each.
 
-A mutant counts as differing unless a proof, or for a forest an integer program, finds it harmless.
+A mutant counts as differing unless `prove`, `compare` or an integer program finds it harmless.
 The run fails if one that is shown to differ is proved. A proof has the time that `verify` gives it,
 unless a busy machine calls for a `--timeout`.
 """

@@ -21,7 +21,10 @@ from sesc.forest.ir import Leaf, Question, Split
 from sesc.forest.model import ForestModel
 from sesc.forest.observing.rows import observing_rows
 from sesc.forest.predict import Predictor
+from sesc.forest.proving.comparing import compare_forests
+from sesc.verify.proving.outcome import Deadline
 
+SECONDS_TO_COMPARE = 60
 SWAPS = {" & ": " | ", " | ": " & ", "~": "", " == ": " != ", " <= ": " < ", " + ": " - "}
 LITERAL = re.compile(r"\b(\d+)'([dhb])([0-9a-f]+)")
 HANDSHAKE = re.compile(r"valid|ready|room|taken|leav|count_q|read_q|write_q")
@@ -54,7 +57,7 @@ class Subject:
         return self.model.verilog().files
 
     def is_harmless(self, mutant):
-        """Whether something other than sesc finds that a mutant of the model changes no answer."""
+        """Whether a mutant of the model is found to change no answer, without its Verilog."""
         return False
 
     def edited(self, wanted):
@@ -112,7 +115,12 @@ class Forest(Subject):
 
     def is_harmless(self, mutant):
         # The prover is quick with whole votes, and the integer program slow with many classes.
-        return self.spread > 1 and is_harmless(self.forest, mutant.model.forest)
+        pair = self.forest, mutant.model.forest
+        return self.spread > 1 and (
+            is_harmless(*pair)
+            or compare_forests(pair, ("right", "wrong"), Deadline(SECONDS_TO_COMPARE)).status
+            == "proved"
+        )
 
     def changed(self, **fields):
         model = ForestModel(replace(self.forest, **fields))
