@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sesc.forest.ir import Feature, Forest
+from sesc.forest.ir import Bins, Feature, Forest
 from sesc.forest.predict import Predictor
 from sesc.forest.training import class_moves, classifying, invention, moves, regressing, sum_moves
 from sesc.forest.training.classifying import ClassAnnealer
@@ -90,6 +90,20 @@ def test_invented_rows_stay_by_their_class_and_in_range(kind, monkeypatch):
     assert (made.max(axis=0) <= rows.max(axis=0)).all()
     assert (made != rows).any(axis=1).mean() > 0.8
     assert np.abs(made - rows).mean() < 3
+
+
+def test_invented_rows_keep_to_a_columns_levels_and_its_gaps():
+    """a is a grade with gaps, coded 31. b has few values too, but too rare to be all there are."""
+    random = np.random.default_rng(0)
+    grades = random.choice([0, 10, 25, 31], 200)
+    rare = np.r_[np.zeros(194), 5, 10, 15, 20, 25, 30]
+    rows = np.column_stack([grades, rare, random.integers(32, size=200)])
+    with_gaps = FEATURES[0]._replace(scaling=Bins(tuple(range(25)), missing=31))
+    inventor = Inventor((with_gaps, *FEATURES[1:]), rows, np.zeros(200, int))
+    made = inventor.offspring(np.tile(np.arange(200), 10), random)
+    assert set(made[:, 0]) == {0, 10, 25, 31}
+    assert (made[:, 0] == 31).mean() == pytest.approx((grades == 31).mean(), abs=0.04)
+    assert set(made[:, 1]) - set(rare)
 
 
 def test_a_working_set_stands_for_all_the_rows():

@@ -18,6 +18,8 @@ _MIXED, _SPREAD, _SPREADS = 4, 0.27, (0.5, 1.3)
 _RARE = 0.25  # A class with less than this share of the mean class's rows has the longest.
 # How often a category or a gap comes from a neighbour, and a category from any row at all.
 _SWAPPED, _STRAYED = 0.2, 0.05
+# A number has levels, as a grade does, if it takes few values and most of them on several rows.
+_MOST_LEVELS, _ROWS_A_LEVEL = 32, 4
 
 
 class _Columns(NamedTuple):
@@ -67,6 +69,11 @@ class Inventor:
             np.array([bool(feature.categories) for feature in features]),
             missing,
         )
+        self._levels = {
+            column: levels
+            for column in np.flatnonzero(~self._columns.nominal).tolist()
+            if len(levels := _levels(rows[:, column], missing[column]))
+        }
 
     def offspring(self, parents: Array, random: np.random.Generator) -> Array:
         count, rows, (step, low, high, nominal, missing) = len(parents), self._rows, self._columns
@@ -78,8 +85,13 @@ class Inventor:
         mix *= self._spreads[parents, None] / np.linalg.norm(mix, axis=1, keepdims=True)
         made = rows[parents]
         _move(made, rows, np.column_stack(movers), mix, step, low, high)
+        # Rows between levels never occur, and would spend questions on what the teacher says there.
+        for column, levels in self._levels.items():
+            made[:, column] = levels[
+                np.searchsorted((levels[1:] + levels[:-1]) / 2, made[:, column])
+            ]
         # A category or a gap has nothing between it and another value, so it is only swapped.
-        for column in np.flatnonzero(nominal | ~np.isnan(missing)):
+        for column in np.flatnonzero(nominal | ~np.isnan(missing)).tolist():
             values, draws = rows[:, column], random.random(count)
             swapped = values[np.where(draws < _SWAPPED, donors, parents)]
             if nominal[column]:
@@ -89,6 +101,13 @@ class Inventor:
                 gaps = np.array([values[parents], swapped, *values[movers]]) == missing[column]
                 made[:, column] = np.where(gaps.any(axis=0), swapped, made[:, column])
         return made
+
+
+def _levels(column: Array, missing: float) -> Array:
+    """None where the column may hold any value."""
+    values, counts = np.unique(column[column != missing], return_counts=True)
+    few = 1 < len(values) <= _MOST_LEVELS and np.mean(counts >= _ROWS_A_LEVEL) > 0.5
+    return values[: len(values) * few].astype(np.float64)
 
 
 @compiled
