@@ -15,6 +15,8 @@ from sesc.ir.inspection import check_pass, watching
 # Tests run side by side, so libraries that start a thread for each core only slow them down.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Tests also call ONNX Runtime themselves.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 class Finished(NamedTuple):

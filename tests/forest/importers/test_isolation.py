@@ -1,4 +1,4 @@
-"""A model file that brings its own library down is an error, and the caller lives on."""
+"""The library that checks a model file cannot bring the caller down, and reports to nobody."""
 
 import os
 import signal
@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 import sesc
 from sesc.diagnostics import SescError
-from sesc.forest.importers import isolation
-from tests.forest.importers.libraries import real_data
+from sesc.forest.importers import isolation, libraries
+from tests.forest.importers.libraries import Onnx, real_data
 
 joblib = pytest.importorskip("joblib")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux isolates the check")
@@ -52,3 +52,18 @@ def test_a_caller_that_has_used_threads_and_workers(estimator, tmp_path, monkeyp
     with threadpool_limits(2), joblib.parallel_config(backend="threading"):
         joblib.dump(estimator.fit(*real_data("iris")), path := tmp_path / "m.joblib")
         assert sesc.import_model(path, trust=True).notes[0].startswith("checked against")
+
+
+def test_onnx_runtime_starts_with_its_telemetry_off(tmp_path, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    proto = Onnx(DecisionTreeClassifier()).fit(*real_data("iris")).proto
+    (path := tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
+    real = libraries.imported
+
+    def imported(package):
+        assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
+        return real(package)
+
+    monkeypatch.setattr(libraries, "imported", imported)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    assert sesc.import_model(path).notes[0].startswith("checked against ONNX Runtime")

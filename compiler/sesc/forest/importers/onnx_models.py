@@ -1,5 +1,6 @@
 """Reads an ONNX graph that is one tree ensemble, with the meaning that ONNX Runtime gives it."""
 
+import os
 from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
@@ -127,6 +128,8 @@ def _classifier(attributes: Attributes, empty: Ensemble) -> Ensemble:
 def _library(data: bytes, inputs: Inputs, wanted: list[Any], ensemble: Ensemble) -> Library | str:
     if not find_spec("onnxruntime"):
         return libraries.not_installed("onnxruntime")
+    # By default it sends its maker reports of the models that it loads.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     runtime = libraries.imported("onnxruntime")
     options = runtime.SessionOptions()
     # With more threads, the order of its sums and so the fall of a tie vary with the batch.
