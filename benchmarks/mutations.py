@@ -100,6 +100,9 @@ class Forest(Subject):
             "score, by 2%": lambda: self.score(0.02),
             "score, by 25%": lambda: self.score(0.25),
         }
+        # The boosted trees fit their rows with margins that no moved threshold crosses.
+        if isinstance(estimator, ensemble.BaseEnsemble):
+            self.in_the_model["threshold that changes a label"] = self.telling_threshold
         if input_type:
             del self.in_the_model["way for NaN"]
         if self.spread == 1:
@@ -145,6 +148,10 @@ class Forest(Subject):
             return node._replace(question=Question.at_most(feature, limit, node.question.missing))
 
         return self.with_node(Split, moved)
+
+    def telling_threshold(self):
+        """Under 1% of moved thresholds change a label of the data set, so these are sought."""
+        return next(mutant for mutant in iter(self.threshold, None) if mutant.wrong)
 
     def missing(self):
         def turned(node):
