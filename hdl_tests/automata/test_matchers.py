@@ -11,6 +11,7 @@ from hdl_tests.linting import lint
 from sesc.automata.checking import run_strings
 from sesc.automata.hardware import floorplan
 from sesc.hardware.cost.synthesis import count_luts
+from sesc_sim.hdl import batch
 from tests.automata.samples import expected, fowler_cases, random_acceptor, random_strings
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "automata"
@@ -26,6 +27,24 @@ def test_random_patterns(lanes, search):
     patterns, model = random_acceptor(rng, 40, search)
     strings = random_strings(rng, 1500) + random_strings(rng, 100, 11)
     assert results(model, strings, bytes=lanes) == expected(patterns, strings, search)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"match_stream": True, "flows": 4}, {"match_ends": True, "bytes": 2}, {"silence": 3}],
+    ids=str,
+)
+def test_the_number_of_cores_changes_no_answer(monkeypatch, options):
+    rng = random.Random(0)
+    _, model = random_acceptor(rng, 20, search=True)
+    design, strings = model.verilog(**options), [x for x in random_strings(rng, 3000) if x]
+    assert sum(map(len, strings)) > 6000
+    readings = []
+    for cores in (lambda: 1), (lambda: 3):
+        monkeypatch.setattr(batch, "cores", cores)
+        readings.append(run_strings(design, strings))
+    assert readings[0] == readings[1]
+    assert len(set(map(repr, readings[0]))) > 3
 
 
 def test_fowler(shared):

@@ -1,15 +1,17 @@
 """The C++ batch harness, and the pyverilator handle."""
 
 import json
+import random
 
 import numpy as np
 import pytest
 
 from hdl_tests.bridges import pipes
 from sesc_sim.errors import SimulationError
-from sesc_sim.hdl.batch import run_batch, run_beats, to_numbers
+from sesc_sim.hdl import batch
+from sesc_sim.hdl.batch import run_batch, run_beats, run_transactions, to_numbers
 from sesc_sim.hdl.handle import Handle
-from sesc_sim.hdl.stream import Beat, string_beats
+from sesc_sim.hdl.stream import Beat, Transaction, string_beats
 
 
 def test_wide_words_come_back_with_their_latency():
@@ -37,6 +39,36 @@ def test_strings_of_every_length():
 def test_idle_cycles_end_a_burst():
     given = run_batch(pipes.burst_counter(), [0] * 5, 2, idle=[0, 2, 3, 0, 3])
     assert to_numbers(given.data) == [3, 2]
+
+
+def test_parts_run_apart_with_their_own_idle_cycles():
+    idle, cuts = [0, 2, 3, 0, 3, 3], [(3, 1), (5, 2)]
+    given = run_batch(pipes.burst_counter(), [0] * 6, 3, idle=idle, cuts=cuts)
+    assert to_numbers(given.data) == [3, 2, 1]
+    assert given.cycles.tolist() == [8, 5, 4]
+
+
+def test_a_part_that_goes_wrong_is_an_error():
+    with pytest.raises(SimulationError, match="2 of 3 answers"):
+        run_batch(pipes.incrementer(), [1, 2, 3], 4, cuts=[(1, 1)])
+
+
+@pytest.mark.parametrize(
+    ("lengths", "parts"),
+    [([2] * 1999, 1), ([0, 3, 10, 1] * 2000, 5), ([20_000, 1], 2), ([1, 20_000], 1)],
+)
+def test_independent_transactions_are_shared_among_the_cores(monkeypatch, lengths, parts):
+    shared, percents_done = [], batch._percents_done
+    monkeypatch.setattr(batch, "cores", lambda: 5)
+    monkeypatch.setattr(
+        batch, "_percents_done", lambda *given: shared.extend(given[1]) or percents_done(*given)
+    )
+    strings = list(map(random.Random(0).randbytes, lengths))
+    strings = [bytes(byte % 4 for byte in string) for string in strings]
+    sent = [Transaction(string_beats(string, 2), [Beat(0)]) for string in strings]
+    given = run_transactions(pipes.summer(), sent, independent=True)
+    assert given == [[Beat(sum(string))] for string in strings]
+    assert len(shared) == parts
 
 
 def test_a_latency_that_varies():

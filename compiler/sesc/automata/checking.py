@@ -33,7 +33,7 @@ def run_strings(design: Hardware, strings: Sequence[bytes]) -> list[Reading]:
     from sesc_sim.hdl.batch import run_transactions
 
     layout = Layout(design.manifest)
-    given = run_transactions(design, layout.questions(strings))
+    given = run_transactions(design, layout.questions(strings), independent=True)
     return list(map(layout.read, given, map(len, strings)))
 
 

@@ -58,7 +58,8 @@ def _on_stream(codec: StreamCodec[Answer], cases: Cases, request: RunRequest) ->
 
     design = codec.design(request.hardware, request)
     sent = codec.transactions(design.manifest, cases.values, None)
-    return codec.unpack(design.manifest, cases.values, run_transactions(design, sent))
+    given = run_transactions(design, sent, independent=True)
+    return codec.unpack(design.manifest, cases.values, given)
 
 
 def _joined(batches: Iterator[Batch]) -> Batch:

@@ -5,9 +5,12 @@ A field of many beats is a uint8 array with a row for each beat, the lowest byte
 
 import ctypes
 import time
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.resources import files
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ import numpy.typing as npt
 
 from sesc_sim.errors import SimulationError
 from sesc_sim.hdl.manifest import Manifest
+from sesc_sim.hdl.programs import cores
 from sesc_sim.hdl.stream import (
     PATIENCE,
     Beat,
@@ -33,6 +37,7 @@ Rows = npt.NDArray[np.uint8]
 _RUNNING, _DONE, _STUCK, _EXTRA, _FAILED = range(5)
 _SPARE_CYCLES = 16
 _SLICE_SECONDS = 0.05
+_BEATS_WORTH_A_CORE = 1_000
 
 
 class Answers(NamedTuple):
@@ -70,6 +75,13 @@ class _Batch(ctypes.Structure):
     )
 
 
+class _Simulation(NamedTuple):
+    """One copy of the design, and its part of the beats."""
+
+    handle: ctypes.c_void_p
+    batch: _Batch
+
+
 def run_batch(
     design: Hardware,
     data: npt.ArrayLike,
@@ -83,6 +95,7 @@ def run_batch(
     idle: npt.ArrayLike | None = None,
     framed: bool = False,
     library: ctypes.CDLL | None = None,
+    cuts: Sequence[tuple[int, int]] = (),
 ) -> Answers:
     """Reset the design, send the beats, and collect exactly `answers` output beats.
 
@@ -91,6 +104,8 @@ def run_batch(
     the design's own threshold.
     `idle` is the number of idle cycles after each beat. `library` is the design with its
     `harness`, if that is already loaded.
+    Each of `cuts` counts the beats and the answers before a place where the design may be reset.
+    The parts between them run side by side, each from its own cycle 0.
     """
     manifest, count = design.manifest, len(np.asarray(data))
     widths, latency = manifest.widths(), manifest.latency
@@ -101,27 +116,35 @@ def run_batch(
         for field, values in zip(Beat._fields, (data, keep, last, user, threshold, id), strict=True)
     ]
     gaps = None if idle is None else np.broadcast_to(idle, count).astype(np.int64, order="C")
-    batch = _Batch(
-        inputs=tuple((rows.ctypes.data, rows.shape[1]) for rows in inputs),
-        out_bytes=tuple(-(-widths.get(port_of(field, "m"), 0) // 8) for field in Beat._fields),
-        idle=None if gaps is None else gaps.ctypes.data,
-        framed=framed,
-        beats=count,
-        answers=answers,
-        patience=PATIENCE if latency is None else latency + _SPARE_CYCLES + waking_cycles(manifest),
-        linger=(latency or 0) + _SPARE_CYCLES,
-    )
+    out_bytes = [-(-widths.get(port_of(field, "m"), 0) // 8) for field in Beat._fields]
+    patience = PATIENCE if latency is None else latency + _SPARE_CYCLES + waking_cycles(manifest)
+    batches = [
+        _Batch(
+            inputs=tuple((rows[start:end].ctypes.data, rows.shape[1]) for rows in inputs),
+            out_bytes=tuple(out_bytes),
+            idle=None if gaps is None else gaps[start:end].ctypes.data,
+            framed=framed,
+            beats=end - start,
+            answers=due - given,
+            patience=patience,
+            linger=(latency or 0) + _SPARE_CYCLES,
+        )
+        for (start, given), (end, due) in pairwise([(0, 0), *cuts, (count, answers)])
+    ]
     library = library or build_library(design.files, manifest.top, harness(manifest))
     for name in ("open", "cycles", "field"):
         getattr(library, f"batch_{name}").restype = ctypes.c_void_p
     library.batch_failure.restype, library.batch_count.restype = ctypes.c_char_p, ctypes.c_int64
-    simulation = ctypes.c_void_p(library.batch_open())
+    simulations = [_Simulation(ctypes.c_void_p(library.batch_open()), each) for each in batches]
     try:
-        for _ in progress(_percents_done(library, simulation, batch), "simulating", 100):
+        for _ in progress(_percents_done(library, simulations), "simulating", 100):
             pass
-        return _collected(library, simulation, batch)
+        parts = [_collected(library, *each) for each in simulations]
+        return Answers._make(map(np.concatenate, zip(*parts, strict=True)))
     finally:
-        library.batch_close(simulation)
+        # Closing one brings back the Verilator context of the one that was opened before it.
+        for each in reversed(simulations):
+            library.batch_close(each.handle)
 
 
 def run_beats(
@@ -131,6 +154,7 @@ def run_beats(
     idle: npt.ArrayLike | None = None,
     library: ctypes.CDLL | None = None,
     framed: bool = False,
+    cuts: Sequence[tuple[int, int]] = (),
 ) -> list[Beat]:
     """`run_batch` for beats that are Python numbers."""
     widths = design.manifest.widths()
@@ -138,14 +162,22 @@ def run_beats(
         field: to_rows((getattr(beat, field) for beat in beats), widths[port])
         for field, port in beat_ports(design.manifest, "s").items()
     }
-    given = run_batch(design, answers=answers, idle=idle, framed=framed, library=library, **fields)
+    given = run_batch(
+        design, answers=answers, idle=idle, framed=framed, library=library, cuts=cuts, **fields
+    )
     return [Beat(*values) for values in zip(*map(to_numbers, given[:-1]), strict=True)]
 
 
 def run_transactions(
-    design: Hardware, transactions: Sequence[Transaction], library: ctypes.CDLL | None = None
+    design: Hardware,
+    transactions: Sequence[Transaction],
+    library: ctypes.CDLL | None = None,
+    independent: bool = False,
 ) -> list[list[Beat]]:
-    """Each transaction's output beats. Of its `answers`, only their number matters."""
+    """Each transaction's output beats. Of its `answers`, only their number matters.
+
+    Transactions that are `independent` of those before them are shared among the cores.
+    """
     beats = [beat for each in transactions for beat in each.beats]
     idle = [
         each.silence * (position == len(each.beats))
@@ -154,9 +186,18 @@ def run_transactions(
     ]
     framed = any(each.ranks for each in transactions)
     counts = [0, *accumulate(each.awaited for each in transactions)]
-    given = run_beats(design, beats, counts[-1], idle, library, framed) if beats else []
+    cuts = _even_cuts(transactions, counts) if independent else []
+    given = run_beats(design, beats, counts[-1], idle, library, framed, cuts) if beats else []
     ends = [0, *(at for at, beat in enumerate(given, 1) if beat.last or not framed)]
     return [given[ends[start] : ends[end]] for start, end in pairwise(counts)]
+
+
+def _even_cuts(transactions: Sequence[Transaction], counts: Sequence[int]) -> list[tuple[int, int]]:
+    """Places between transactions that give each core about as many beats."""
+    starts = [0, *accumulate(len(each.beats) for each in transactions)]
+    parts = min(cores(), starts[-1] // _BEATS_WORTH_A_CORE)
+    places = {bisect_left(starts, starts[-1] * part // parts) for part in range(1, parts)}
+    return [(starts[at], counts[at]) for at in sorted(places - {len(transactions)})]
 
 
 def to_rows(numbers: Iterable[int], width: int) -> Rows:
@@ -233,21 +274,28 @@ def _collected(library: ctypes.CDLL, simulation: ctypes.c_void_p, batch: _Batch)
     return Answers._make([*fields, cycles])
 
 
-def _percents_done(
-    library: ctypes.CDLL, simulation: ctypes.c_void_p, batch: _Batch
-) -> Iterator[int]:
-    """Run the batch to its end, yielding once for each hundredth of its beats."""
-    status, cycles, shown = _RUNNING, 16, 0
-    while status == _RUNNING:
-        began = time.monotonic()
-        status = library.batch_advance(simulation, ctypes.byref(batch), ctypes.c_int64(cycles))
-        if time.monotonic() - began < _SLICE_SECONDS:
-            cycles *= 2
-        done = 100 * batch.sent // max(batch.beats, 1)
-        yield from range(shown, done)
-        shown = done
+def _percents_done(library: ctypes.CDLL, simulations: Sequence[_Simulation]) -> Iterator[int]:
+    """Run the simulations to their ends, yielding once for each hundredth of their beats."""
+    beats = max(sum(each.batch.beats for each in simulations), 1)
+    running, cycles, shown = simulations, 16, 0
+    with ThreadPoolExecutor(len(simulations)) as pool:
+        while running:
+            began, advance = time.monotonic(), partial(_advance, library, cycles)
+            goes_on = pool.map(advance, running) if len(running) > 1 else map(advance, running)
+            running = list(compress(running, goes_on))
+            if time.monotonic() - began < _SLICE_SECONDS:
+                cycles *= 2
+            done = 100 * sum(each.batch.sent for each in simulations) // beats
+            yield from range(shown, done)
+            shown = done
+
+
+def _advance(library: ctypes.CDLL, cycles: int, simulation: _Simulation) -> bool:
+    """Whether there is more to do after so many cycles."""
+    handle, batch = simulation
+    status: int = library.batch_advance(handle, ctypes.byref(batch), ctypes.c_int64(cycles))
     if status == _FAILED:
-        cause = f"Verilator stopped: {library.batch_failure(simulation).decode()}"
+        cause = f"Verilator stopped: {library.batch_failure(handle).decode()}"
         raise SimulationError(cause, code="tool-failed")
     if status == _EXTRA:
         cause = f"the design gave more than the {batch.answers} answers expected"
@@ -259,3 +307,4 @@ def _percents_done(
             batch.received,
             batch.cycle,
         )
+    return status == _RUNNING

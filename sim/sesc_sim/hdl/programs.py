@@ -58,9 +58,14 @@ def run_program(
     return printed
 
 
+def cores() -> int:
+    """How many jobs to run at once."""
+    return min(os.cpu_count() or 1, _MOST_AT_ONCE)
+
+
 def in_parallel(jobs: Sequence[Callable[[], Result]], doing: str) -> list[Result]:
     """The results of jobs that run programs, a job a core. Ctrl-C stops those programs."""
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         started = [pool.submit(job) for job in jobs]
         try:
             return [job.result() for job in progress(started, doing)]
