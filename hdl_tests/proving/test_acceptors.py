@@ -112,7 +112,12 @@ def test_a_fault_on_one_beat_is_found():
         (r"offset <= offset \+ 64'd1", "offset <= offset + 64'd2", "Verilog: "),
         (r"if \(clear\) offset <=", "if (rst) offset <=", "Verilog: "),
         (r"if \(match_has_room\) match <=", "match <=", "changes before it is taken"),
-        (r"if \(slot_sent \| rst\) patterns", "if (record_sent | rst) patterns", "Verilog: "),
+        (r"if \(slots0_takes\) slots0_offset", "if (slots0_wanted) slots0_offset", "(x)"),
+        (r"if \(patterns1_takes\) patterns1_last", "patterns1_last", "Verilog: "),
+        (r"\{62\{patterns1_within\[1\]\}\}", "62'd0", "Verilog: "),
+        (r"= patterns1_wanted & ~patterns1_more", "= patterns1_wanted", "model: "),
+        (r"TABLE_BIT1 = 4'h1", "TABLE_BIT1 = 4'h5", "pattern 11"),
+        (r"if \(rst\) slots0_pending <= 4'd0;\s*else ", "", "unknown (x)"),
         (r"= m_axis_tready \| ~match_waiting", "= 1'b1", "changes before it is taken"),
         (r"else if \(match_has_room\) match_waiting <= .*;", "", "do not all come"),
         (r"assign m_axis_tlast = .*;", "assign m_axis_tlast = 1'b0;", "with m_axis_tlast"),
@@ -123,6 +128,13 @@ def test_a_wrong_stream_of_matches_is_refuted(pattern, replacement, said):
     model = sesc.regex({3: "ab+", 8: "b$", 9: "b"}, search=True)
     proof = proof_of(model, edited(model.verilog(match_stream=True), pattern, replacement))
     assert (proof.status, said in proof.report) == ("refuted", True), proof.report
+
+
+@pytest.mark.parametrize(("patterns", "lanes"), [(1, 2), (10, 8), (73, 1), (2, 64)])
+def test_a_stream_of_matches_is_proved_through_any_number_of_stages(patterns, lanes):
+    model = sesc.regex({7 * n + 2: f"{n}$" for n in range(patterns)}, search=True)
+    proof = sesc.prove(model, match_stream=True, bytes=lanes)
+    assert proof, proof.report
 
 
 def test_a_match_before_a_final_newline_is_part_of_the_stream():

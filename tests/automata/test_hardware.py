@@ -221,6 +221,32 @@ def test_the_match_stream_loses_nothing_under_back_pressure(options, crowded):
         ]
 
 
+@pytest.mark.parametrize(("count", "lanes"), [(1, 1), (9, 4), (10, 8), (73, 2), (3, 64)])
+def test_matches_that_crowd_a_beat_leave_one_a_cycle(count, lanes):
+    ids = [5 * n + 1 for n in range(count)]
+    design = sesc.regex(dict.fromkeys(ids, "a"), search=True).verilog(
+        match_stream=True, bytes=lanes
+    )
+    machine, given = Interpreter(design.modules), []
+    machine.cycle({"rst": 1})
+    beat = {"tdata": int.from_bytes(b"a" * lanes), "tkeep": (1 << lanes) - 1, "tlast": 1}
+    beat = {f"s_axis_{name}": value for name, value in beat.items()} | {"m_axis_tready": 1}
+    due = [(number, end) for end in range(1, lanes + 1) for number in ids] + [(2**32 - 1, lanes)]
+    for cycle in range(2 * len(due) + 40):
+        out = machine.cycle(beat | {"rst": 0, "s_axis_tvalid": int(cycle in (2, 3))})
+        given += [(cycle, divmod(out["m_axis_tdata"], 1 << 64))] * out["m_axis_tvalid"]
+    assert given == list(enumerate(2 * due, given[0][0]))
+
+
+@pytest.mark.parametrize("lanes", [1, 2])
+def test_a_match_may_end_before_the_empty_beat_that_shows_it(lanes):
+    design = sesc.regex("b$", search=True).verilog(match_stream=True, bytes=lanes)
+    parts = [b"a" * lanes, *([b"b", b"\n"] if lanes == 1 else [b"b\n"]), b""]
+    beats = [(0, part, not part) for part in parts]
+    given = [out["m_axis_tdata"] for out in answers(design, random.Random(0), beats, 1)]
+    assert given == [lanes + 1, (2**32 - 1 << 64) + lanes + 2]
+
+
 def test_the_manifest_has_the_clock_that_a_wide_matcher_was_cut_for():
     plain, slow = (sesc.regex(p).verilog(bytes=16) for p in ("a.*b", "(a{1,35}b?)+c"))
     assert slow.manifest.clock_mhz < plain.manifest.clock_mhz == 150
@@ -228,7 +254,7 @@ def test_the_manifest_has_the_clock_that_a_wide_matcher_was_cut_for():
 
 def test_the_choice_of_the_next_match_is_in_the_warning_about_the_clock():
     model = sesc.regex([f"a{n}" for n in range(20)], search=True)
-    with pytest.warns(sesc.SescWarning, match=r"about \d\d MHz"):
+    with pytest.warns(sesc.SescWarning, match=r"about 1[0-4]\d MHz"):
         model.verilog(bytes=16, clock=150, match_stream=True)
 
 

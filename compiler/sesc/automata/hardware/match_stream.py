@@ -5,6 +5,7 @@ from functools import partial
 
 from sesc.automata.hardware import ends
 from sesc.automata.hardware.answers import Answers
+from sesc.automata.hardware.serialiser import Offer, serialised
 from sesc.automata.hardware.signals import History
 from sesc.automata.ir import LAST_ID
 from sesc.hardware.stream import Outlet
@@ -44,69 +45,42 @@ class MatchStream:
         return [c.any(used), c.word(used), count, c.delay(offset), marks]
 
     def drain(self, waiting: Net, record: Net, sideband: Net, ready: Net) -> Outlet:
-        """Sends the matches of the record at the head of the queue."""
-        c, patterns, reset = self._c, len(self._ids), self._reset
+        """Parts the record at the head of the queue into slots, and each slot into matches."""
+        c, patterns, lanes, reset = self._c, len(self._ids), self._lanes, self._reset
         starts = [sum(self.widths[:n]) for n in range(len(self.widths))]
-        used, count, base, marks = map(partial(c.bits, record), starts, self.widths)
-        slots_sent = c.register("slots_sent", 0, (1 << self._slots) - 1)
-        patterns_sent = c.register("patterns_sent", 0, (1 << patterns) - 1)
-        offering = c.register("match_waiting")
+        used, filled, offset, marks = map(partial(c.bits, record), starts, self.widths)
+        # The end passes for a match of the first pattern, until it is given its id.
+        marks = c.concat([(marks, self.widths[-1]), (1, 1)])
+        tags = {"offset": offset, "flow": c.bits(sideband, 1, sideband.width)}
+        taken = c.wire("record_taken")
+        slots = Offer(waiting, taken, used, marks, tags | {"filled": filled}, c.net(0))
+        slot = serialised(c, reset, "slots", slots, self._slots, patterns)
+
+        tags = dict(slot.tags)
+        # This is -1 where an empty beat shows a match that ended before the last byte.
+        at_end = c.subtract(tags.pop("filled"), c.equal(slot.place, lanes))
+        lane = c.narrow(slot.place, 0, lanes - 1)
+        tags["within"] = c.mux(c.at_most(slot.place, lanes - 1), lane, at_end)
+        tags["last"] = c.equal(slot.place, self._slots - 1)
+        in_slot = Offer(slot.valid, slot.wanted, slot.marks, c.net(0), tags, c.net(0))
+        match = serialised(c, reset, "patterns", in_slot, patterns, buffered=True)
+
+        offering, last = c.register("match_waiting"), match.tags["last"]
         room = c.named(c.any([ready, c.not_(offering)]), "match_has_room")
-        sending = c.named(c.all([waiting, room]), "sending_match")
-
-        slot, more_slots = self._lowest(self._unsent(used, slots_sent, self._slots))
-        *groups, last = slot
-        in_slot = [
-            c.any(
-                c.all([chosen, c.bits(marks, n * patterns + p)]) for n, chosen in enumerate(groups)
-            )
-            for p in range(patterns)
-        ]
-        pattern, more = self._lowest(self._unsent(c.word(in_slot), patterns_sent, patterns))
-        slot_done = c.named(c.all([sending, c.not_(more)]), "slot_sent")
-        record_done = c.named(c.all([slot_done, c.not_(more_slots)]), "record_sent")
-        for sent, chosen, enable, done in (
-            (patterns_sent, pattern, sending, slot_done),
-            (slots_sent, slot, slot_done, record_done),
-        ):
-            grown = c.word(c.any([c.bits(sent, n), bit]) for n, bit in enumerate(chosen))
-            c.update(sent, grown, enable, c.any([done, reset]))
-
-        number = self._number([*pattern, last], [*self._ids, END_OF_STRING])
-        in_lanes, before_last = slot[: self._lanes], slot[self._lanes]
-        at_end = c.subtract(count, before_last)
-        within = c.mux(c.any(in_lanes), self._number(in_lanes, range(self._lanes)), at_end)
-        offset = c.bits(c.add(base, within), 0, OFFSET_BITS)
-        c.update(offering, waiting, room, reset)
-        match = c.registered("match", c.concat([(offset, OFFSET_BITS), (number, ID_BITS)]), room)
-        marked = c.concat([(last, 1), (c.bits(sideband, 1, sideband.width), sideband.width)])
+        c.drive(match.wanted, room)
+        c.update(offering, match.valid, room, reset)
+        number = c.mux(last, END_OF_STRING, self._id_at(match.place))
+        end = c.add(match.tags["offset"], match.tags["within"], OFFSET_BITS)
+        data = c.registered("match", c.concat([(end, OFFSET_BITS), (number, ID_BITS)]), room)
+        marked = c.concat([(last, 1), (match.tags["flow"], sideband.width)])
         return Outlet(
-            record_done,
+            taken,
             offering,
-            Port(match, OFFSET_BITS + ID_BITS),
+            Port(data, OFFSET_BITS + ID_BITS),
             c.registered("match_sideband", marked, room),
         )
 
-    def _unsent(self, word: Net, sent: Net, width: int) -> list[Net]:
-        c = self._c
-        return [c.all([c.bits(word, n), c.not_(c.bits(sent, n))]) for n in range(width)]
-
-    def _lowest(self, bits: Sequence[Net]) -> tuple[list[Net], Net]:
-        """The bits with only the lowest that is set left so, and whether another was set."""
-        c, chosen = self._c, list(bits)
-        some, several = list(bits), [c.net(0)] * len(bits)
-        size = 1
-        while len(some) > 1:
-            some, several = [*some, c.net(0)], [*several, c.net(0)]
-            pairs = range(0, len(some) - 1, 2)
-            for n in range(len(bits)):
-                if n // size % 2:
-                    chosen[n] = c.all([chosen[n], c.not_(some[n // size - 1])])
-            several = [c.any([*several[n : n + 2], c.all(some[n : n + 2])]) for n in pairs]
-            some, size = [c.any(some[n : n + 2]) for n in pairs], 2 * size
-        return chosen, several[0]
-
-    def _number(self, chosen: Sequence[Net], numbers: Sequence[int]) -> Net:
-        c, pairs = self._c, [*zip(chosen, numbers, strict=True)]
-        bits = range(max(numbers).bit_length())
-        return c.word(c.any(net for net, number in pairs if number >> bit & 1) for bit in bits)
+    def _id_at(self, place: Net) -> Net:
+        if list(self._ids) == list(range(len(self._ids))):
+            return place
+        return self._c.named(self._c.table(place, self._ids), "pattern_id")

@@ -27,6 +27,7 @@ from sesc_sim.hdl.stream import Beat, string_beats
 _SAMPLE_STRINGS = 64
 _PATTERNS_NAMED = 10
 _FIRST_SHARE = 0.1
+_CHANCE_OF_EMPTY_END = 0.3
 
 
 def _rules(automaton: Automaton, manifest: Manifest) -> Rules:
@@ -146,18 +147,26 @@ class AcceptorCore(Core):
             yield {f"s_axis_t{name}": value for name, value in beat._asdict().items()}
             yield from [{"s_axis_tvalid": 0}] * (self.rules.silence * beat.last)
 
+    def _cut(self, string: bytes) -> list[Beat]:
+        """A string's beats. Now and then one that fills them ends with an empty one."""
+        rules, beats = self.rules, string_beats(string, self.rules.lanes)
+        may_go_on = string and not (len(string) % rules.lanes or rules.match_ends or rules.silence)
+        if may_go_on and self._random.random() < _CHANCE_OF_EMPTY_END:
+            beats[-1:] = [beats[-1]._replace(last=0), Beat(0, last=1)]
+        return beats
+
     def beats(self) -> Iterator[Inputs]:
         strings = sample_strings(self.automaton, _SAMPLE_STRINGS)
         random, flows = self._random, range(self._flows)
         if not self.rules.flows:
             while True:
-                yield from self._sent(string_beats(random.choice(strings), self.rules.lanes))
+                yield from self._sent(self._cut(random.choice(strings)))
         # Empty strings show what a reset has left, and then a few flows take turns.
         yield from self._sent([Beat(0, last=1, id=flow) for flow in (flows[-1], 0)])
         unsent: dict[int, list[Beat]] = {flow: [] for flow in (*flows[:3], *flows[-3:])}
         while True:
             beats = unsent[flow := random.choice(list(unsent))]
-            beats += [] if beats else string_beats(random.choice(strings), self.rules.lanes)
+            beats += [] if beats else self._cut(random.choice(strings))
             yield from self._sent([beats.pop(0)._replace(id=flow)])
 
     def scorer(self) -> Scorer:

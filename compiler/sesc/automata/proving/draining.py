@@ -1,10 +1,13 @@
 """Proves that the record at the head of the queue leaves as its matches: each once, in order.
 
-The queue holds a record still until it is used up. So it is enough to say which of its matches are
-left, given the design's registers, and to show that each cycle sends the first of those.
+A record passes through stages. Each is shown to take all that it is offered, and to offer its
+groups that are not empty, one at a time and the lowest first. The last stage's groups are matches.
+That a record's `used` bits are true to its marks is proved with the record.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import count, takewhile
+from typing import NamedTuple
 
 from sesc.automata.ir import LAST_ID
 from sesc.automata.proving.records import OFFSET_BITS, Record
@@ -16,6 +19,23 @@ from sesc.verify.proving.sat import Solver
 
 END_OF_STRING = LAST_ID + 1
 ID_BITS = 32
+_UNKNOWN_REGISTERS = "which registers hold the matches that are yet to be sent"
+
+
+class _Offer(NamedTuple):
+    """Items, each with a bit in `used` and a word in `marks`. Their numbers begin with `place`."""
+
+    valid: int
+    used: Word
+    marks: list[Word]
+    tags: Mapping[str, Word]
+    place: Word
+
+
+class _Claim(NamedTuple):
+    when: int
+    got: Word
+    due: Word
 
 
 def prove_draining(
@@ -26,49 +46,128 @@ def prove_draining(
     deadline: Deadline,
 ) -> None:
     """`ports` are those of the records, and `outputs` the design's own."""
-    logic, inner, wires = ports.logic, ports.netlist.outputs, ports.netlist.wires
-    record = Record.of(inner["m_axis_tdata"], lanes, len(ids))
-    slots, patterns = wires.get("slots_sent", []), wires.get("patterns_sent", [])
-    sent = [*slots, *patterns]
-    if (len(slots), len(patterns)) != (lanes + 3, len(ids)) or not _from_state(ports, sent):
-        raise Undecided("which registers tell the matches that have been sent")
+    logic, inner = ports.logic, ports.netlist.outputs
     beat = {name: bits for name, bits in outputs.items() if name.startswith("m_axis_")}
     if not _from_state(ports, [bit for bits in beat.values() for bit in bits]):
         raise Undecided("that a match on offer holds still")
     [offering] = beat.pop("m_axis_tvalid")
-    [willing] = ports.netlist.inputs["m_axis_tready"]
-    at_first, later = map(logic.substitution, (logic.initial, logic.following))
-    left, going = _left(logic, record, slots, patterns)
-    left_then, going_then = _left(logic, record, later.word(slots), later.word(patterns))
-    first = _lowest(logic, left)
-    rest = [logic.and_(bit, lowest ^ 1) for bit, lowest in zip(left, first, strict=True)]
-    wanted = {"m_axis_tdata": _match(logic, record, first, ids), "m_axis_tlast": first[-1:]}
-    wanted |= {name: bits for name, bits in inner.items() if name == "m_axis_tid"}
+    stalled = logic.and_(offering, ports.netlist.inputs["m_axis_tready"][0] ^ 1)
+    stages = _Stages(ports, stalled)
+
+    record = Record.of(inner["m_axis_tdata"], lanes, len(ids))
+    # The end of the string is one more slot, with one mark.
+    marks = [*record.slots, words.constant(1, len(ids))]
+    tags = {"offset": record.offset, "filled": record.filled, "flow": inner.get("m_axis_tid", [])}
+    slot = stages.through("slots", _Offer(ports.valid, record.used, marks, tags, []))
+    match = stages.through("patterns", _marks_of(logic, slot, lanes))
+    wanted = {"m_axis_tdata": _data(logic, match, ids), "m_axis_tlast": match.tags["last"]}
+    wanted |= {name: match.tags["flow"] for name in inner if name == "m_axis_tid"}
     if beat.keys() != wanted.keys() or outputs.keys() - {*beat, *inner}:
         raise Undecided("the model says nothing of some output, or one is missing")
 
-    stalled = logic.and_(offering, willing ^ 1)
-    sends = logic.and_(ports.valid, stalled ^ 1)
-    done, goes_on = (logic.and_(sends, logic.any(rest) ^ x) for x in (1, 0))
+    at_first, later = map(logic.substitution, (logic.initial, logic.following))
+    # A stage's items are bits of the marks, so no match has a number past the last pattern's.
+    real = words.at_least(logic, match.place, len(ids)) ^ 1
+    sends = logic.all([match.valid, real, stalled ^ 1])
     claims = [
-        (TRUE, [later.at(offering)], [logic.or_(sends, stalled)]),
-        (ports.valid, [ports.wanted], [done]),
-        *((sends, later.word(beat[name]), bits) for name, bits in wanted.items()),
-        *((stalled, later.word(bits), bits) for bits in beat.values()),
-        (sends ^ 1, later.word(sent), sent),
-        (done, later.word(sent), []),
-        (goes_on, [*left_then, going_then], [*rest, TRUE]),
+        *stages.claims,
+        _Claim(ports.valid, [ports.wanted], [stages.first_takes]),
+        _Claim(TRUE, [later.at(offering)], [logic.or_(match.valid, stalled)]),
+        *(_Claim(sends, later.word(beat[name]), bits) for name, bits in wanted.items()),
+        *(_Claim(stalled, later.word(bits), bits) for bits in beat.values()),
+        _Claim(TRUE, at_first.word([offering, *stages.flags]), []),
     ]
     solver = Solver(logic, deadline, {bit >> 1 for bits in inner.values() for bit in bits} - {0})
-    solver.require(ports.reset ^ 1)
-    starts_wrong = solver.possible(at_first.at(logic.any([offering, *sent])))
-    for fact in (record.is_sound(logic), logic.any(record.used)):
-        solver.require(ports.valid ^ 1, fact)
-    solver.require(logic.any(sent) ^ 1, logic.and_(ports.valid, going))
-    if starts_wrong or any(
-        solver.possible(when, words.equal(logic, got, due) ^ 1) for when, got, due in claims
-    ):
+    for fact in (ports.reset ^ 1, *stages.facts):
+        solver.require(fact)
+    if any(solver.possible(when, words.equal(logic, got, due) ^ 1) for when, got, due in claims):
         raise Suspect("that each match leaves once, in order")
+
+
+class _Stages:
+    """The stages between the queue and the ports, and what is claimed of their registers.
+
+    All stand still while the output is stalled, and one does while a later one has more to offer.
+    """
+
+    def __init__(self, ports: StreamPorts, stalled: int) -> None:
+        self._ports, self._logic, self._stalled = ports, ports.logic, stalled
+        self._later = ports.logic.substitution(ports.logic.following)
+        self._pending = {
+            name: self._held(name, "pending")
+            for kind in ("slots", "patterns")
+            for name in takewhile(self._exists, (f"{kind}{number}" for number in count()))
+        }
+        self.flags = [flag for flags in self._pending.values() for flag in flags]
+        self.first_takes = self._free([*self._pending])
+        self.claims: list[_Claim] = []
+        self.facts: Word = []
+
+    def through(self, kind: str, offer: _Offer) -> _Offer:
+        """What the last stage of a kind offers: one item."""
+        names = [name for name in self._pending if name.startswith(kind)]
+        if not names:
+            raise Undecided(_UNKNOWN_REGISTERS)
+        digits = [(len(self._pending[name]) - 1).bit_length() for name in names]
+        for at, name in enumerate(names):
+            offer = self._stage(name, offer, 1 << sum(digits[at + 1 :]))
+        return offer
+
+    def _stage(self, name: str, given: _Offer, size: int) -> _Offer:
+        logic, pending, names = self._logic, self._pending[name], [*self._pending]
+        starts = range(0, len(given.used), size)
+        if len(starts) != len(pending):
+            raise Undecided(_UNKNOWN_REGISTERS)
+        moves, takes = (self._free(names[names.index(name) + n :]) for n in (1, 0))
+        first, rest = _lowest(logic, pending), _without_lowest(logic, pending)
+        flags = [logic.any(given.used[at : at + size]) for at in starts]
+        # A buffer holds all the items as one group, and leaves the next stage to look at them.
+        flags = [TRUE] if len(flags) == 1 < size else flags
+        arriving = [logic.and_(given.valid, flag) for flag in flags]
+        following = words.choose(logic, takes, arriving, rest)
+        due = words.choose(logic, moves, following, pending)
+        self.claims.append(_Claim(TRUE, self._later.word(pending), due))
+
+        def held(field: str, value: Word) -> Word:
+            register = words.resized(self._held(name, field), len(value))
+            then = self._later.word(register)
+            self.claims.append(_Claim(logic.and_(takes, given.valid), then, value))
+            self.claims.append(_Claim(takes ^ 1, then, register))
+            # So a stage that has something to offer holds the constant bits that it was given.
+            fixed = (x ^ bit ^ 1 for x, bit in zip(register, value, strict=True) if bit <= TRUE)
+            self.facts.append(logic.or_(logic.any(pending) ^ 1, logic.all(fixed)))
+            return register
+
+        def chosen(word: Word, width: int) -> Word:
+            groups = [words.resized(word[n * width :][:width], width) for n in range(len(first))]
+            return [logic.any(map(logic.and_, first, bits)) for bits in zip(*groups, strict=True)]
+
+        items, width = min(size, len(given.used)), len(given.marks[0])
+        marks = held("marks", [bit for word in given.marks for bit in word])
+        marks = chosen(marks, items * width) if width else []
+        digits = range((len(pending) - 1).bit_length())
+        digit = [logic.any(x for at, x in enumerate(first) if at >> bit & 1) for bit in digits]
+        return _Offer(
+            logic.any(pending),
+            chosen(held("used", given.used), items) if items > 1 else [TRUE],
+            [marks[item * width : (item + 1) * width] for item in range(items)],
+            {field: held(field, value) for field, value in given.tags.items()},
+            [*digit, *held("place", given.place)],
+        )
+
+    def _free(self, names: Sequence[str]) -> int:
+        """Whether the first of these stages can take an offer."""
+        more = (bit for name in names for bit in _without_lowest(self._logic, self._pending[name]))
+        return self._logic.any([self._stalled, *more]) ^ 1
+
+    def _exists(self, name: str) -> bool:
+        return f"{name}_pending" in self._ports.netlist.wires
+
+    def _held(self, name: str, field: str) -> Word:
+        bits = self._ports.netlist.wires.get(f"{name}_{field}", [])
+        if not _from_state(self._ports, bits):
+            raise Undecided(_UNKNOWN_REGISTERS)
+        return bits
 
 
 def _from_state(ports: StreamPorts, bits: Word) -> bool:
@@ -76,18 +175,6 @@ def _from_state(ports: StreamPorts, bits: Word) -> bool:
     logic = ports.logic
     variables = {node for node in logic.cone(bits) if logic.left[node] == VARIABLE}
     return variables - {ports.reset >> 1} <= logic.following.keys()
-
-
-def _left(logic: Logic, record: Record, slots: Word, patterns: Word) -> tuple[Word, int]:
-    """Which of the marks, and the end, are yet to be sent; and whether the present slot has one."""
-    unsent = [logic.and_(used, sent ^ 1) for used, sent in zip(record.used, slots, strict=True)]
-    left, going = [], FALSE
-    present = _lowest(logic, unsent)
-    for marks, is_unsent, is_present in zip(record.slots, unsent, present, strict=False):
-        for mark, sent in zip(marks, patterns, strict=True):
-            left.append(logic.all([mark, is_unsent, logic.and_(is_present, sent) ^ 1]))
-            going = logic.or_(going, logic.and_(is_present, left[-1]))
-    return [*left, unsent[-1]], logic.or_(going, present[-1])
 
 
 def _lowest(logic: Logic, bits: Word) -> Word:
@@ -99,16 +186,29 @@ def _lowest(logic: Logic, bits: Word) -> Word:
     return found
 
 
-def _match(logic: Logic, record: Record, chosen: Word, ids: Sequence[int]) -> Word:
-    """The offset and the id of the one mark that is chosen."""
-    count, lanes = words.resized(record.filled, OFFSET_BITS), len(record.slots) - 2
-    within = [words.constant(lane, OFFSET_BITS) for lane in range(lanes)]
-    within.append(words.subtract(logic, count, words.constant(1, OFFSET_BITS)))
-    offset = count
-    for slot, bytes_before in enumerate(within):
-        here = logic.any(chosen[slot * len(ids) : (slot + 1) * len(ids)])
-        offset = words.choose(logic, here, bytes_before, offset)
-    by_pattern = [logic.any(chosen[place : -1 : len(ids)]) for place in range(len(ids))]
-    pairs = [*zip(by_pattern, ids, strict=True), (chosen[-1], END_OF_STRING)]
-    number = [logic.any(bit for bit, id_ in pairs if id_ >> at & 1) for at in range(ID_BITS)]
-    return [*words.add(logic, record.offset, offset), *number]
+def _without_lowest(logic: Logic, bits: Word) -> Word:
+    return list(map(logic.and_, bits, words.inverted(_lowest(logic, bits))))
+
+
+def _marks_of(logic: Logic, slot: _Offer, lanes: int) -> _Offer:
+    """A slot's marks as items. `within` is where they end in the beat, which may be -1."""
+    tags = dict(slot.tags)
+    filled = [*tags.pop("filled"), FALSE]
+    before_last = words.resized([words.is_value(logic, slot.place, lanes)], len(filled))
+    tags["within"] = words.choose(
+        logic,
+        words.at_least(logic, slot.place, lanes),
+        words.subtract(logic, filled, before_last),
+        words.resized(slot.place, len(filled)),
+    )
+    tags["last"] = [words.is_value(logic, slot.place, lanes + 2)]
+    return _Offer(slot.valid, slot.marks[0], [[]] * len(slot.marks[0]), tags, [])
+
+
+def _data(logic: Logic, match: _Offer, ids: Sequence[int]) -> Word:
+    """The offset and the id of one match."""
+    within = words.resized(match.tags["within"], OFFSET_BITS, signed=True)
+    number = [words.select(logic, match.place, [x >> at & 1 for x in ids]) for at in range(ID_BITS)]
+    end = words.constant(END_OF_STRING, ID_BITS)
+    number = words.choose(logic, match.tags["last"][0], end, number)
+    return [*words.add(logic, match.tags["offset"], within), *number]
