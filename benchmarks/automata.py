@@ -1,6 +1,7 @@
 """Matchers' area and clock, and the time to compile many patterns.
 
-python -m benchmarks.automata; with --clock it also places and routes the widest matcher.
+python -m benchmarks.automata; with --clock it also places and routes the widest matcher, and
+streams of matches.
 """
 
 import random
@@ -47,6 +48,16 @@ def network_rules():
         print(f"\nWith AXI4-Stream: {megahertz:.0f} MHz, {megahertz * lanes * 8 / 1000:.0f} Gbit/s")
 
 
+def match_streams():
+    lines = (SHARED / "data" / "regex" / "l7.txt").read_text().splitlines()
+    heading("With --match-stream", "Bytes a cycle", "LUTs", "FFs", "MHz")
+    for count, lanes in ((20, 1), (len(lines), 1), (20, 8), (20, 32)):
+        model = sesc.regex(lines[:count], search=True, syntax="delimited")
+        design = model.verilog(bytes=lanes, clock=200, match_stream=True)
+        luts, ffs, _ = count_luts(design)
+        row(count, lanes, luts, ffs, round(clock_rate(design, DEVICES["ecp5-85"])))
+
+
 def main(folder):
     heading("Patterns", "Bytes a cycle", "vhdre's LUTs", "LUTs", "vhdre's FFs", "FFs")
     for (name, lanes), (their_luts, their_ffs) in VHDRE.items():
@@ -55,6 +66,8 @@ def main(folder):
         luts, ffs, _ = count_luts(sesc.load(model).verilog(interface="bare", bytes=lanes))
         row(name, lanes, their_luts, luts, their_ffs, ffs)
     network_rules()
+    if "--clock" in sys.argv:
+        match_streams()
     heading("Patterns", "Seconds to .ses", "Seconds to Verilog")
     for count in (1000, 20_000):
         (folder / "many.txt").write_text(random_patterns(count))
