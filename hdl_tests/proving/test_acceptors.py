@@ -137,6 +137,21 @@ def test_a_stream_of_matches_is_proved_through_any_number_of_stages(patterns, la
     assert proof, proof.report
 
 
+def test_a_match_that_is_lost_in_a_late_lane_is_shown():
+    model = sesc.regex(["ab", "b"], search=True)
+    design = model.verilog(match_stream=True, bytes=8)
+    proof = proof_of(model, edited(design, r"= slots1_pending\[7\] &", "= 1'b0 &", count=0))
+    assert proof.status == "refuted", proof.report
+
+
+def test_a_long_pipeline_that_stalls_in_another_way_is_not_refuted():
+    model = sesc.regex([f"{n}$" for n in range(10)], search=True)
+    design = model.verilog(match_stream=True, bytes=8)
+    eager = edited(design, r"(assign patterns0_wanted = \w+);", r"\1 | ~patterns0_pending;")
+    proof = proof_of(model, eager)
+    assert proof.status == "undecided", proof.report
+
+
 def test_a_match_before_a_final_newline_is_part_of_the_stream():
     design = sesc.regex(r"ab\Z", search=True).verilog(match_stream=True, bytes=2)
     proof = proof_of(sesc.regex("ab$", search=True), design)

@@ -158,6 +158,10 @@ class AcceptorCore(Core):
     def beats(self) -> Iterator[Inputs]:
         strings = sample_strings(self.automaton, _SAMPLE_STRINGS)
         random, flows = self._random, range(self._flows)
+        if self.rules.marks:
+            # Samples end to end have matches in every lane, and several in one beat.
+            joined = self.rules.lanes + 2
+            strings = [*strings, *(b"".join(random.choices(strings, k=joined)) for _ in strings)]
         if not self.rules.flows:
             while True:
                 yield from self._sent(self._cut(random.choice(strings)))

@@ -22,6 +22,8 @@ from sesc_sim.hdl.manifest import Manifest
 
 # A replay goes on for this long after its last beat, for the matches to leave.
 _CYCLES_TO_DRAIN = 300
+# More than any record needs to pass from the queue to the ports.
+_MOST_STAGES = 20
 
 
 class MatchStreamCore(AcceptorCore):
@@ -79,7 +81,7 @@ class MatchStreamCore(AcceptorCore):
             beat = {port: value for port, value in outputs.items() if port.startswith("m_axis_")}
             offering, flow = beat["m_axis_tvalid"], beat.get("m_axis_tid", 0)
             quiet = 0 if offering or now <= ports.waking else quiet + 1
-            waited = ports.latency + PATIENCE
+            waited = ports.latency + _MOST_STAGES + PATIENCE
             late = [each[0] for each in owed.values() if each and each[0].ended + waited < now]
             if None in (offering, outputs["s_axis_tready"]) or (offering and None in beat.values()):
                 yield now, [f"an output is {shown(None)}"]
