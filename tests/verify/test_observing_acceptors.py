@@ -53,6 +53,13 @@ def test_taking_a_transition_is_not_observing_it():
     assert Observer(automaton).coverage([b"abc"]) == (3, 3, 3)
 
 
+def test_matches_end_in_each_two_lanes_of_one_beat():
+    strings = observing_strings(Observer(sesc.regex("x", search=True).automaton), 0, lanes=8)
+    beats = (string[at : at + 8] for string in strings for at in range(0, len(string), 8))
+    lanes = {tuple(found.start() for found in re.finditer(b"x", beat)) for beat in beats}
+    assert lanes >= {(low, high) for high in range(8) for low in range(high)}
+
+
 def test_a_search_is_tried_in_every_lane():
     strings = observing_strings(Observer(sesc.regex("needle", search=True).automaton), 0, lanes=16)
     assert {string.find(b"needle") % 16 for string in strings if b"needle" in string} == {

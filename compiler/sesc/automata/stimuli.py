@@ -14,6 +14,7 @@ from sesc.passes.refinement import Edges
 _NEAR_BYTES, _MOST_WORK = 300_000, 4_000_000_000
 _WALK_BYTES, _WALK_BYTES_EACH = 30_000, 150
 _TRIES_A_TRANSITION, _TRIED_BYTES = 24, 500_000
+_CROWDED_BYTES, _MOST_JOINED = 10_000, 4
 _CHANCE_OF_DETOUR = 0.3
 
 _Routes = dict[int, int | None]
@@ -44,7 +45,7 @@ def observing_strings(
     )
     transitions = len(automaton.transitions)
     room = int(share * min(_NEAR_BYTES, _MOST_WORK // (transitions + 1)))
-    strings = dict.fromkeys(originals)
+    strings, filler = dict.fromkeys(originals), _filler(automaton)
     loops = (
         string[:at] + bytes(members(automaton.successors[s][t])) + string[at:]
         for (s, t), (string, at) in witnesses
@@ -53,9 +54,10 @@ def observing_strings(
     for more, most in (
         (chain.from_iterable(starmap(_near_misses, chain(places, others))), room),
         (chain(loops, chain.from_iterable(starmap(_flipped, places))), room // 2),
-        (_shifted(automaton, originals, lanes), room),
+        (_shifted(filler, originals, lanes), room),
         (chain.from_iterable(starmap(_substitutions, dict.fromkeys([*kinds, *places]))), room),
         (_walks(automaton, originals, rng), min(_WALK_BYTES, _WALK_BYTES_EACH * transitions)),
+        (_crowded(filler, originals, lanes, rng), min(room, _CROWDED_BYTES)),
     ):
         for string in more:
             if (most := most - len(string) - 1) < 0:
@@ -155,13 +157,24 @@ def _substitutions(symbols: int, string: bytes, at: int) -> Iterator[bytes]:
     return (string[:at] + bytes([other]) + string[at + 1 :] for other in range(256))
 
 
-def _shifted(automaton: Automaton, strings: Sequence[bytes], lanes: int) -> Iterator[bytes]:
-    """Strings that begin in each lane, after bytes that a start state passes over."""
-    for start in sorted(automaton.starts):
-        if skipped := automaton.successors[start].get(start):
-            filler = bytes(members(skipped)[:1])
-            return (filler * shift + string for shift in range(1, lanes) for string in strings)
-    return iter(())
+def _filler(automaton: Automaton) -> bytes:
+    """A byte that a start state passes over, if there is one."""
+    skipped = (automaton.successors[start].get(start) for start in sorted(automaton.starts))
+    return bytes(members(next(filter(None, skipped), 0))[:1])
+
+
+def _shifted(filler: bytes, strings: Sequence[bytes], lanes: int) -> Iterator[bytes]:
+    """Strings that begin in each lane."""
+    return (filler * shift + string for shift in range(1, lanes) if filler for string in strings)
+
+
+def _crowded(
+    filler: bytes, strings: Sequence[bytes], lanes: int, rng: random.Random
+) -> Iterator[bytes]:
+    """A few strings in one, so that matches end in several lanes of a beat."""
+    while filler and lanes > 1:
+        parts = rng.choices(strings, k=rng.randint(2, _MOST_JOINED))
+        yield b"".join(filler * rng.randrange(lanes) + part for part in parts)
 
 
 def _walks(automaton: Automaton, strings: Sequence[bytes], rng: random.Random) -> Iterator[bytes]:
