@@ -57,7 +57,7 @@ def observing_strings(
         (_shifted(filler, originals, lanes), room),
         (chain.from_iterable(starmap(_substitutions, dict.fromkeys([*kinds, *places]))), room),
         (_walks(automaton, originals, rng), min(_WALK_BYTES, _WALK_BYTES_EACH * transitions)),
-        (_crowded(filler, originals, lanes, rng), min(room, _CROWDED_BYTES)),
+        (_crowded(filler, ways, lanes, rng), min(room, _CROWDED_BYTES)),
     ):
         for string in more:
             if (most := most - len(string) - 1) < 0:
@@ -103,6 +103,7 @@ class _Ways:
             (s, t) for s, t, _ in automaton.transitions if s in self._back and t in self._onward
         ]
         self.edges = rng.sample(edges, len(edges))
+        self.ends = [state for state in automaton.accepted if state in self._back]
 
     def through(self, edge: Edge, chance: float) -> tuple[bytes, int]:
         """A string and the transition's position in it. With no `chance` of detours, a shortest."""
@@ -111,6 +112,10 @@ class _Ways:
         after = _wandered(edge[1], self._onward, automaton.successors, chance, rng)
         steps = pairwise([*reversed(before), *after])
         return bytes(_member(automaton.successors[s][t], rng) for s, t in steps), len(before) - 1
+
+    def shortest_to(self, state: int) -> bytes:
+        steps = pairwise(reversed(_followed(state, self._back)))
+        return bytes(typical(self._automaton.successors[s][t]) for s, t in steps)
 
 
 def _witnesses(observer: Observer, ways: _Ways) -> Iterator[bytes]:
@@ -168,13 +173,11 @@ def _shifted(filler: bytes, strings: Sequence[bytes], lanes: int) -> Iterator[by
     return (filler * shift + string for shift in range(1, lanes) if filler for string in strings)
 
 
-def _crowded(
-    filler: bytes, strings: Sequence[bytes], lanes: int, rng: random.Random
-) -> Iterator[bytes]:
-    """A few strings in one, so that matches end in several lanes of a beat."""
-    while filler and lanes > 1:
-        parts = rng.choices(strings, k=rng.randint(2, _MOST_JOINED))
-        yield b"".join(filler * rng.randrange(lanes) + part for part in parts)
+def _crowded(filler: bytes, ways: _Ways, lanes: int, rng: random.Random) -> Iterator[bytes]:
+    """A few shortest matches in one string, so that they end in several lanes of a beat."""
+    while filler and ways.ends and lanes > 1:
+        ends = rng.choices(ways.ends, k=rng.randint(2, _MOST_JOINED))
+        yield b"".join(filler * rng.randrange(lanes) + ways.shortest_to(end) for end in ends)
 
 
 def _walks(automaton: Automaton, strings: Sequence[bytes], rng: random.Random) -> Iterator[bytes]:
