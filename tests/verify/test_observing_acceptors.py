@@ -60,6 +60,14 @@ def test_matches_end_in_each_two_lanes_of_one_beat():
     assert lanes >= {(low, high) for high in range(8) for low in range(high)}
 
 
+def test_an_accepting_state_that_no_string_reaches_is_not_aimed_at():
+    automaton = sesc.regex("x", search=True).automaton
+    island = automaton.patterns[0]._replace(accepting=frozenset({len(automaton.states)}))
+    automaton = replace(automaton, states=(*automaton.states, "island"), patterns=(island,))
+    wide, narrow = (observing_strings(Observer(automaton), 0, lanes) for lanes in (2, 1))
+    assert set(wide) - set(narrow) == {b"\0axaa"}  # Only the shift to the second lane.
+
+
 def test_a_search_is_tried_in_every_lane():
     strings = observing_strings(Observer(sesc.regex("needle", search=True).automaton), 0, lanes=16)
     assert {string.find(b"needle") % 16 for string in strings if b"needle" in string} == {

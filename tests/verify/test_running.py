@@ -205,6 +205,8 @@ def test_the_compiled_engine_gives_the_same_text(cli):
         ("verify g.ses --folder rtl --stages 2", "--folder"),
         ("verify g.ses --trust", "--trust"),
         ("verify a.ses --against r.csv", "--against"),
+        ("verify Echo.dnl --against r.csv", "--against"),
+        (f"verify {EXAMPLES}/automata/Session.ses --against r.csv", "--against"),
         ("tools verilatr", "verilator"),
     ],
 )
