@@ -89,7 +89,7 @@ def _cover(automaton: Automaton) -> Iterator[bytes]:
             path += _followed(path[-1], onward)[1:]
             for state, target in pairwise(path):
                 untaken[state].pop(target, None)
-            yield bytes(typical(successors[s][t]) for s, t in pairwise(path))
+            yield _typical_string(successors, path)
 
 
 class _Ways:
@@ -114,8 +114,7 @@ class _Ways:
         return bytes(_member(automaton.successors[s][t], rng) for s, t in steps), len(before) - 1
 
     def shortest_to(self, state: int) -> bytes:
-        steps = pairwise(reversed(_followed(state, self._back)))
-        return bytes(typical(self._automaton.successors[s][t]) for s, t in steps)
+        return _typical_string(self._automaton.successors, _followed(state, self._back)[::-1])
 
 
 def _witnesses(observer: Observer, ways: _Ways) -> Iterator[bytes]:
@@ -202,6 +201,10 @@ def _followed(state: int, routes: _Routes) -> list[int]:
     while (neighbour := routes.get(path[-1])) is not None:
         path.append(neighbour)
     return path
+
+
+def _typical_string(successors: Edges, path: Sequence[int]) -> bytes:
+    return bytes(typical(successors[s][t]) for s, t in pairwise(path))
 
 
 def _varied(automaton: Automaton, string: bytes, rng: random.Random) -> bytes:
