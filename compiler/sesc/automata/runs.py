@@ -38,16 +38,7 @@ class AcceptorCodec(StreamCodec[Reading]):
     """A case is a string of bytes."""
 
     subject, unit = "an acceptor", "string"
-    refused = (
-        "until",
-        "seed",
-        "show_ignored",
-        "scores",
-        "probabilities",
-        "threshold",
-        "table",
-        "against",
-    )
+    refused = ("until", "seed", "show_ignored", "scores", "probabilities", "threshold", "table")
 
     def __init__(self, model: "AutomatonModel") -> None:
         self._model, self._automaton, self.name = model, model.automaton, model.name
@@ -163,16 +154,7 @@ class GeneratorCodec(Codec[tuple[Script, Sequence[bytes]], bytes]):
     """A generator is activated again as each string ends, so a first run finds its inputs."""
 
     subject = "a generator"
-    refused = (
-        "input",
-        "strings",
-        "show_ignored",
-        "scores",
-        "probabilities",
-        "threshold",
-        "table",
-        "against",
-    )
+    refused = ("input", "strings", "show_ignored", "scores", "probabilities", "threshold", "table")
 
     def __init__(self, model: "AutomatonModel") -> None:
         self._model = model

@@ -18,7 +18,7 @@ from sesc.forest.text.words import spell_label, spell_name, spell_number
 from sesc.forest.thresholds import with_thresholds_only
 from sesc.forest.types import Floats
 from sesc.hardware.design import Design, HardwareOptions
-from sesc.verify.codec import Cases, Script, StreamCodec
+from sesc.verify.codec import Cases, ImportedCodec, Script
 from sesc.verify.requests import Request, RunRequest, VerifyRequest
 from sesc.verify.results import Run, Verdict
 from sesc_sim.hdl.manifest import Manifest
@@ -34,7 +34,7 @@ _BENCH_ROWS = 48
 _MOST_TREES_ON_DEVS = 6_000
 
 
-class ForestCodec(StreamCodec[Result]):
+class ForestCodec(ImportedCodec[Result]):
     """A case is a row of values of the features' types."""
 
     subject, unit = "a forest", "sample"

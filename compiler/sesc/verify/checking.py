@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from sesc.diagnostics import Place, SescError, UsageError, counted
-from sesc.verify.codec import Answer, Cases, Codec, Engines, StreamCodec
+from sesc.verify.codec import Answer, Cases, Codec, Engines, ImportedCodec, StreamCodec
 from sesc.verify.leftovers import Prover, beyond_the_inputs
 from sesc.verify.requests import VerifyRequest
 from sesc.verify.results import Verdict
@@ -25,6 +25,8 @@ def verify(
     """Check the Verilog on the request's inputs, or else on inputs made to show any fault."""
     # Here the seed also chooses the stalls, so it applies to every family.
     request.refuse(codec.subject, *(option for option in codec.refused if option != "seed"))
+    if not isinstance(codec, ImportedCodec):
+        request.refuse(codec.subject, "against")
     if not find_spec("cocotb"):
         raise SescError(
             "verify needs the packages cocotb and cocotbext-axi",
@@ -48,7 +50,7 @@ def verify(
     if not verdict.agreed:
         return verdict
     lines = [verdict.report, *codec.coverage(inputs, request)]
-    if request.against:
+    if request.against and isinstance(codec, ImportedCodec):
         source = codec.against_source(inputs, request)
         if not source.agreed:
             return source

@@ -88,13 +88,6 @@ class Codec(ABC, Generic[Inputs, Answer]):
     def present(self, answers: Sequence[Answer], request: RunRequest) -> Run:
         """The answers in the user's terms."""
 
-    def against_source(self, inputs: Inputs, request: VerifyRequest) -> Verdict:
-        """Whether the source library gives the answers that the model and the Verilog gave.
-
-        A family with no such library lists "against" in `refused`, so this is never called.
-        """
-        raise NotImplementedError
-
     def coverage(self, inputs: Inputs, request: VerifyRequest) -> list[str]:
         """Lines on how much of the model the inputs test, and what they leave out."""
         return []
@@ -158,3 +151,11 @@ class StreamCodec(Codec[Cases, Answer]):
     @abstractmethod
     def spell_beat(self, manifest: Manifest, beat: "Beat") -> str:
         """What one output beat says."""
+
+
+class ImportedCodec(StreamCodec[Answer]):
+    """A model that can come from another library. Only these take `--against`."""
+
+    @abstractmethod
+    def against_source(self, inputs: Cases, request: VerifyRequest) -> Verdict:
+        """Whether the source library gives the answers that the model and the Verilog gave."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 class NetworkCodec(Codec[Script, Message]):
     subject = "a network"
-    refused = ("scores", "probabilities", "threshold", "table", "strings", "against")
+    refused = ("scores", "probabilities", "threshold", "table", "strings")
     answers_in_batches = by_sentence = True
 
     def __init__(self, model: "RunnableNetwork") -> None:
